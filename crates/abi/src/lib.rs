@@ -1,0 +1,1 @@
+//! The data layouts that generated code and Rust agree on.

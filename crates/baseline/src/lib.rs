@@ -1,0 +1,1 @@
+//! Tier 1: the one-pass baseline compiler.

@@ -1,0 +1,1 @@
+//! Class files, descriptors, bytecode, data flow and the JDK's module image.

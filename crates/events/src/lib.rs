@@ -1,0 +1,1 @@
+//! Typed events of the JIT and the collector, with their reasons.

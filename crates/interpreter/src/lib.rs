@@ -1,0 +1,1 @@
+//! Tier 0: the template interpreter.

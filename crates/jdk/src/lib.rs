@@ -1,0 +1,1 @@
+//! Boots the OpenJDK class library and serves its native interfaces.

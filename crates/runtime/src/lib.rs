@@ -1,0 +1,1 @@
+//! Classes, linking, threads, monitors, stack walks, exceptions and deoptimization.

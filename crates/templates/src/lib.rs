@@ -1,0 +1,1 @@
+//! One emitter per bytecode, for the interpreter and the baseline compiler.

@@ -1,0 +1,1 @@
+//! When to compile, the compile queue, and installing code.

@@ -1,0 +1,1 @@
+//! Type checking of untrusted classes.
