@@ -1,1 +1,65 @@
 //! Typed events of the JIT and the collector, with their reasons.
+//!
+//! Events own their text, and know nothing of how they are shown.
+
+mod compile;
+mod deopt;
+mod gc;
+mod inline;
+
+pub use compile::*;
+pub use deopt::*;
+pub use gc::*;
+pub use inline::*;
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    Compile(Box<Compile>),
+    CompileFailed(CompileFailed),
+    Deopt(Deopt),
+    Invalidate(Invalidate),
+    Gc(Gc),
+}
+
+/// Receives events from any thread. Making an event costs time, so producers first ask what is wanted.
+pub trait EventSink: Send + Sync {
+    fn wants(&self, topic: Topic) -> bool;
+    /// Whether the machine code of this method is wanted with its `Compile` event.
+    fn wants_assembly(&self, method: &MethodName) -> bool;
+    fn emit(&self, event: Event);
+    /// Writes out all that was emitted; called before the process ends.
+    fn flush(&self);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// `Compile`, `CompileFailed` and `Invalidate`.
+    Compilation,
+    /// The call sites of a `Compile`.
+    Inlining,
+    Deopt,
+    Gc,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MethodName {
+    /// As `Class.getName` gives it: `java.util.Map$Entry`.
+    pub class: String,
+    pub name: String,
+    pub descriptor: String,
+    pub source_file: Option<String>,
+}
+
+impl std::fmt::Display for MethodName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}::{}", self.class, self.name)
+    }
+}
+
+/// An instruction in a method.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub method: MethodName,
+    pub bci: u16,
+    pub line: Option<u16>,
+}
