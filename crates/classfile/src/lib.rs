@@ -11,10 +11,12 @@ mod class;
 mod code;
 pub mod descriptor;
 mod error;
+pub mod flow;
 pub mod jimage;
 pub mod mutf8;
 mod pool;
 mod reader;
+pub mod stack_map;
 
 pub use access::AccessFlags;
 pub use attributes::Attributes;
