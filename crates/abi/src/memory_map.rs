@@ -34,4 +34,6 @@ pub struct Globals {
     pub method_handle_form: AtomicU32,
     /// Offset of `LambdaForm.vmentry`.
     pub lambda_form_vmentry: AtomicU32,
+    /// The classes of `boolean[]` to `double[]`, by `BasicType as usize`. Set before any bytecode runs.
+    pub primitive_arrays: [AtomicU32; 8],
 }

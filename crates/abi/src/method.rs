@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicUsize};
 
-use crate::Low;
 use crate::class::Class;
+use crate::link::Link;
+use crate::{BasicType, Low};
 
 /// A method with bytecode starts with [`crate::stubs::SharedStubs::first_call`] as its entry, which *prepares* it:
-/// `code` and `links` are set from then on.
+/// `code`, `handler_base` and `links` are set from then on.
 #[repr(C)]
 #[derive(Debug)]
 pub struct Method {
@@ -14,6 +15,8 @@ pub struct Method {
     pub entry: AtomicUsize,
     /// What `entry` would be if the method had no intrinsic stub; a stub jumps here with the cases that it leaves.
     pub body: AtomicUsize,
+    /// See [`Preparation::handler_base`].
+    pub handler_base: AtomicUsize,
     pub class: Low<Class>,
     /// Address of the interpreter's private copy of the bytecode, with every instruction at its original offset.
     ///
@@ -38,4 +41,24 @@ pub struct Method {
     pub is_static: bool,
     /// Set before any class in which a virtual call of this method selects another one can be used.
     pub overridden: AtomicBool,
+}
+
+/// What the interpreter is given, once, when a method is prepared. `copy` and `handlers` are at their final addresses.
+#[derive(Debug)]
+pub struct Preparation<'a> {
+    pub original: &'a [u8],
+    /// [`Method::code`], with the link indices in it.
+    pub copy: &'a mut [u8],
+    /// As long as `copy`. The interpreter puts the number of each instruction's handler here.
+    pub handlers: &'a mut [u16],
+    pub links: &'a [Link],
+    pub is_synchronized: bool,
+    pub result: BasicType,
+}
+
+impl Preparation<'_> {
+    /// The handler number of the instruction at address `a` of the copy is at `handler_base + 2 * a`.
+    pub fn handler_base(&self) -> usize {
+        self.handlers.as_ptr().expose_provenance().wrapping_sub(2 * self.copy.as_ptr().expose_provenance())
+    }
 }
