@@ -6,11 +6,13 @@ mod compile;
 mod deopt;
 mod gc;
 mod inline;
+mod pattern;
 
 pub use compile::*;
 pub use deopt::*;
 pub use gc::*;
 pub use inline::*;
+pub use pattern::*;
 
 #[derive(Clone, Debug)]
 pub enum Event {
