@@ -73,7 +73,7 @@ pub enum SiteKind {
     Trap(Trap),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Trap {
     pub reason: TrapReason,
     /// Whether the code is thrown away. If not, only this activation moves to the interpreter.

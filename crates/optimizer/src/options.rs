@@ -1,0 +1,50 @@
+//! What a user, or the tier policy, can choose about a compile.
+
+use rung_events::MethodPattern;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The largest callee, in bytes of bytecode, that the inliner considers. With 0 only forced calls are inlined.
+    pub inline_threshold: u32,
+    pub dont_inline: Vec<MethodPattern>,
+    pub force_inline: Vec<MethodPattern>,
+    /// The most receiver classes that one call tests for.
+    pub max_receivers: usize,
+    /// Whether profiles may justify traps. The last compile that a method is allowed makes no guesses, and the traps
+    /// that it cannot do without leave the code in use.
+    pub speculate: bool,
+    /// Adds traps that leave the code in use, and are taken at pseudo-random moments.
+    pub stress_deopt: bool,
+    /// Checks the graph after each pass, and the register allocation.
+    pub verify: bool,
+    /// Names of passes to leave out.
+    pub disabled_passes: Vec<String>,
+    /// Whether to report the inliner's decisions.
+    pub record_inlining: bool,
+    /// Whether to comment the machine code.
+    pub comment_assembly: bool,
+    /// Prints the graph to stderr after each pass.
+    pub print_ir: bool,
+}
+
+impl Options {
+    pub const DEFAULT_INLINE_THRESHOLD: u32 = 325;
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            inline_threshold: Self::DEFAULT_INLINE_THRESHOLD,
+            dont_inline: Vec::new(),
+            force_inline: Vec::new(),
+            max_receivers: rung_abi::profile::TABLE_ROWS,
+            speculate: true,
+            stress_deopt: false,
+            verify: cfg!(debug_assertions),
+            disabled_passes: Vec::new(),
+            record_inlining: false,
+            comment_assembly: false,
+            print_ir: false,
+        }
+    }
+}
