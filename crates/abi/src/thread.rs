@@ -37,6 +37,10 @@ pub struct Thread {
     /// `UNLOCKED` atomically and pop. The runtime takes every other case.
     pub locks: [Cell<usize>; LOCK_STACK_CAPACITY + 1],
     pub resume: Resume,
+    /// The heap's own: the size of this thread's last allocation buffer.
+    pub tlab_bytes: Cell<usize>,
+    /// The heap's own: all bytes that this thread has taken, the unused rest of its buffer included.
+    pub taken_bytes: Cell<usize>,
 }
 
 /// Where the thread goes after [`crate::calls::RuntimeCall::Deoptimize`].
