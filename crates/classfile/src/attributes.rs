@@ -14,7 +14,7 @@ pub struct Attributes<'a>(&'a [u8]);
 pub struct Indices<'a>(&'a [[u8; 2]]);
 
 impl<'a> Indices<'a> {
-    fn parse(reader: &mut Reader<'a>) -> Option<Self> {
+    pub(crate) fn parse(reader: &mut Reader<'a>) -> Option<Self> {
         reader.table().map(Self)
     }
 }
@@ -88,9 +88,10 @@ impl<'a> Attributes<'a> {
         std::iter::from_fn(move || next_attribute(&mut reader))
     }
 
-    /// The body of the first attribute called `name`.
+    /// The body of the first attribute called `name`, unless the class is older than that attribute.
     pub fn find(self, pool: &ConstantPool<'_>, name: &[u8]) -> Option<&'a [u8]> {
-        self.iter().find(|&(index, _)| pool.utf8(index) == Some(name)).map(|(_, body)| body)
+        let (_, body) = self.iter().find(|&(index, _)| pool.utf8(index) == Some(name))?;
+        (pool.major >= first_version(name)).then_some(body)
     }
 
     fn reader(self, pool: &ConstantPool<'_>, name: &[u8]) -> Option<Reader<'a>> {
@@ -188,6 +189,20 @@ impl<'a> RecordComponent<'a> {
     pub(crate) fn parse(reader: &mut Reader<'a>, pool: &ConstantPool<'a>) -> Option<Self> {
         let (name, descriptor) = (pool.utf8(reader.u16()?)?, pool.utf8(reader.u16()?)?);
         Some(Self { name, descriptor, attributes: Attributes::parse(reader)? })
+    }
+}
+
+/// The major version that brought the attribute `name` in. In older classes the name means nothing.
+pub(crate) fn first_version(name: &[u8]) -> u16 {
+    match name {
+        b"Signature" | b"EnclosingMethod" | b"LocalVariableTypeTable" | b"AnnotationDefault" => 49,
+        _ if name.starts_with(b"Runtime") => 49,
+        b"StackMapTable" => 50,
+        b"BootstrapMethods" => 51,
+        b"NestHost" | b"NestMembers" => 55,
+        b"Record" => 60,
+        b"PermittedSubclasses" => 61,
+        _ => 0,
     }
 }
 

@@ -89,7 +89,7 @@ const METHOD_FLAGS: u16 = 0x1dff;
 impl<'a> ClassFile<'a> {
     /// Finds the parts of a class. Flags come back as the VM must read them: undefined bits are cleared, an old
     /// interface is abstract, and `<clinit>` is static and nothing else.
-    pub fn parse(bytes: &'a [u8], _checks: Checks) -> Result<Self, FormatError> {
+    pub fn parse(bytes: &'a [u8], checks: Checks) -> Result<Self, FormatError> {
         if i32::try_from(bytes.len()).is_err() {
             return Err(FormatError::malformed("Class file is larger than 2 GiB"));
         }
@@ -101,7 +101,7 @@ impl<'a> ClassFile<'a> {
         }
         let version = Version { major, minor };
         version.check()?;
-        let pool = ConstantPool::parse(bytes, reader)?;
+        let pool = ConstantPool::parse(bytes, reader, major)?;
         let flags = class_flags(u16_from(reader)?, version)?;
 
         let class_at = |index: u16, role: &str| {
@@ -128,7 +128,12 @@ impl<'a> ClassFile<'a> {
         if !reader.rest().is_empty() {
             return Err(FormatError::malformed("Extra bytes at the end of class file"));
         }
-        Ok(Self { version, flags, pool, this_index, name, super_name, interfaces, fields, methods, attributes })
+        let class =
+            Self { version, flags, pool, this_index, name, super_name, interfaces, fields, methods, attributes };
+        if checks == Checks::Full {
+            crate::format::check(&class)?;
+        }
+        Ok(class)
     }
 }
 

@@ -114,11 +114,13 @@ pub struct ConstantPool<'a> {
     bytes: &'a [u8],
     /// Where each entry's tag is in `bytes`; 0 for index 0 and after a long or double.
     offsets: Box<[u32]>,
+    /// The class's major version, which decides what attribute names mean.
+    pub(crate) major: u16,
 }
 
 impl<'a> ConstantPool<'a> {
     /// Scans the pool at `reader`, which must be a cursor into `bytes`.
-    pub(crate) fn parse(bytes: &'a [u8], reader: &mut Reader<'a>) -> Result<Self, FormatError> {
+    pub(crate) fn parse(bytes: &'a [u8], reader: &mut Reader<'a>, major: u16) -> Result<Self, FormatError> {
         let count = usize::from(reader.u16().ok_or_else(FormatError::truncated)?);
         if count == 0 {
             return Err(FormatError::malformed("Illegal constant pool size 0"));
@@ -126,7 +128,6 @@ impl<'a> ConstantPool<'a> {
         let mut offsets = vec![0; count].into_boxed_slice();
         let mut index = 1;
         while index < count {
-            // 65535 entries of 65538 bytes overflow 32 bits only in a file over the limit that `ClassFile` sets.
             offsets[index] = (bytes.len() - reader.rest().len()) as u32;
             let length = match reader.u8().ok_or_else(FormatError::truncated)? {
                 tag::UTF8 => usize::from(reader.u16().ok_or_else(FormatError::truncated)?),
@@ -146,7 +147,7 @@ impl<'a> ConstantPool<'a> {
             reader.take(length).ok_or_else(FormatError::truncated)?;
             index += 1;
         }
-        Ok(Self { bytes, offsets })
+        Ok(Self { bytes, offsets, major })
     }
 
     /// The `constant_pool_count`: one more than the largest index.

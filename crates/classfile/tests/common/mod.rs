@@ -1,12 +1,14 @@
 //! The installed JDK's classes, as test data.
 
+#![allow(dead_code, reason = "each test program uses a part")]
+
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use rung_classfile::jimage::Image;
 
-/// The image of the first JDK 17 under `JAVA_HOME`, on `PATH`, or in the usual install folder.
-pub static IMAGE: LazyLock<Image> = LazyLock::new(|| {
+/// The first JDK 17 under `JAVA_HOME`, on `PATH`, or in the usual install folder.
+pub static HOME: LazyLock<PathBuf> = LazyLock::new(|| {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let on_path = std::env::split_paths(&path)
         .filter_map(|folder| Some(folder.join("java").canonicalize().ok()?.parent()?.parent()?.to_owned()));
@@ -15,9 +17,10 @@ pub static IMAGE: LazyLock<Image> = LazyLock::new(|| {
         std::fs::read_to_string(home.join("release")).is_ok_and(|text| text.contains("JAVA_VERSION=\"17"))
     };
     let mut homes = std::env::var_os("JAVA_HOME").map(PathBuf::from).into_iter().chain(on_path).chain(installed);
-    let home = homes.find(is_17).expect("these tests need a JDK 17; set JAVA_HOME");
-    Image::open(&home.join("lib/modules")).unwrap()
+    homes.find(is_17).expect("these tests need a JDK 17; set JAVA_HOME")
 });
+
+pub static IMAGE: LazyLock<Image> = LazyLock::new(|| Image::open(&HOME.join("lib/modules")).unwrap());
 
 /// The bytes of every class in the image.
 pub fn jdk_classes() -> impl Iterator<Item = &'static [u8]> {
