@@ -44,6 +44,13 @@ pub struct SharedStubs {
     pub deoptimize: CodeAddress,
     /// The return address of an invalidated frame: pushes its own address, and goes on to `deoptimize`.
     pub deoptimize_on_return: CodeAddress,
+    /// Finds the method for the selector in `r11` in the class in `r10`, into `rax`. Keeps the other general registers.
+    pub select_interface: CodeAddress,
+    /// Counts a class in a type cell, both pushed in that order before the call. Keeps every register.
+    pub profile_class: CodeAddress,
+    /// Copies `rdx` bytes from `rsi` to `rdi`, which may overlap, and tears no aligned element. Changes those three,
+    /// `rax`, `rcx` and `xmm0` to `xmm7`.
+    pub copy_memory: CodeAddress,
     /// Entries for the intrinsics that have a stub. A stub is a frameless method that never reaches a safepoint;
     /// it jumps to `Method::body`, with `rax` and the arguments unchanged, for any case that it does not take.
     pub intrinsics: Vec<(Intrinsic, CodeAddress)>,

@@ -65,6 +65,8 @@ pub(crate) struct Position {
     pub fixups: u32,
 }
 
+type Deferred = Box<dyn FnOnce(&mut Masm)>;
+
 /// Emits x86-64 code. Operands are in Intel order, and every instruction takes its shortest form.
 pub struct Masm {
     pub(crate) ops: SimpleAssembler,
@@ -74,13 +76,24 @@ pub struct Masm {
     constants: Vec<(Label, u64)>,
     vector_constants: Vec<(Label, u128)>,
     tables: Vec<(Label, Vec<Label>)>,
+    deferred: Vec<Deferred>,
     cpu: Cpu,
 }
 
 impl Masm {
     pub fn new(cpu: Cpu) -> Self {
-        let (fixups, labels, comments, constants, vector_constants, tables) = Default::default();
-        Self { ops: SimpleAssembler::new(), fixups, labels, comments, constants, vector_constants, tables, cpu }
+        let (fixups, labels, comments, constants, vector_constants, tables, deferred) = Default::default();
+        Self {
+            ops: SimpleAssembler::new(),
+            fixups,
+            labels,
+            comments,
+            constants,
+            vector_constants,
+            tables,
+            deferred,
+            cpu,
+        }
     }
 
     pub fn cpu(&self) -> Cpu {
@@ -110,6 +123,23 @@ impl Masm {
     pub fn comment(&mut self, text: impl Into<String>) {
         let label = self.here();
         self.comments.push((label, text.into()));
+    }
+
+    /// Queues code that is to lie out of line, and returns its label. It must not fall through.
+    pub fn defer(&mut self, emit: impl FnOnce(&mut Self) + 'static) -> Label {
+        let label = self.label();
+        self.deferred.push(Box::new(move |masm| {
+            masm.bind(label);
+            emit(masm);
+        }));
+        label
+    }
+
+    /// Emits the queued code here, where execution does not fall through. `finish` does it otherwise.
+    pub fn emit_deferred(&mut self) {
+        while !self.deferred.is_empty() {
+            std::mem::take(&mut self.deferred).into_iter().for_each(|emit| emit(self));
+        }
     }
 
     pub(crate) fn fixup(&mut self, fixup: Fixup) {
@@ -235,6 +265,7 @@ impl Masm {
 
     /// Lays the code out. Panics if a label was used but never bound.
     pub fn finish(mut self) -> Code {
+        self.emit_deferred();
         let instructions_end = self.here();
         if !self.vector_constants.is_empty() {
             self.align(16);

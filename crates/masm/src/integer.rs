@@ -316,7 +316,8 @@ impl Masm {
     /// Orders earlier stores before later loads, faster than `mfence`. Changes the flags.
     pub fn full_fence(&mut self) {
         // Below the stack pointer, so that it does not wait for a recent spill; adding 0 changes nothing there.
-        dynasm!(self.ops; .arch x64; lock add DWORD [BYTE rsp - 64], BYTE 0);
+        self.lock_prefix();
+        self.add(S32, RSP.at(-64), 0);
     }
 
     pub fn pause(&mut self) {

@@ -9,7 +9,10 @@ mod cpu;
 mod encoding;
 mod float;
 mod integer;
+pub mod math;
 mod operand;
+mod sequences;
+pub mod stubs;
 
 pub use assembler::{Label, Masm, Target};
 pub use code::Code;

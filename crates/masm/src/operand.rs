@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use rung_abi::BasicType;
+
 use crate::Label;
 
 /// A general register.
@@ -213,6 +215,18 @@ impl Cond {
             LessEqual => GreaterEqual,
             GreaterEqual => LessEqual,
             other => other,
+        }
+    }
+}
+
+/// The size of a field or element of this type.
+impl From<BasicType> for Size {
+    fn from(value_type: BasicType) -> Self {
+        match value_type {
+            BasicType::Boolean | BasicType::Byte => Self::S8,
+            BasicType::Char | BasicType::Short => Self::S16,
+            BasicType::Long | BasicType::Double => Self::S64,
+            _ => Self::S32,
         }
     }
 }

@@ -108,8 +108,8 @@ fn integer_instructions() {
         lock_xadd(S32, mem, RAX) => "lock xadd dword [rbx+8],eax", 5;
         full_fence() => "lock add dword [rsp-40h],0", 6;
         prefetchw(mem) => "prefetchw byte [rbx+8]", 4;
-        rep_movs(S8) => "rep movsb", 2;
-        rep_stos(S64) => "rep stosq", 3;
+        rep_movs(S8) => "rep movsb byte [rdi],byte [rsi]", 2;
+        rep_stos(S64) => "rep stosq qword [rdi]", 3;
         call(mem) => "call qword [rbx+8]", 3;
         call(0x2000u32) => "call 2000h", 5;
         jmp(R8) => "jmp r8", 3;

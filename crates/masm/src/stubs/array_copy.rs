@@ -1,0 +1,162 @@
+//! `System.arraycopy`, and the copy loop under it.
+
+use std::mem::offset_of;
+
+use rung_abi::class::{Class, Shape};
+use rung_abi::object::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, REFERENCE_SHIFT};
+
+use super::begin_stub;
+use crate::registers::*;
+use crate::{Cond, Label, Masm, Mem, Reg, Xmm};
+
+const FROM: Reg = RSI;
+const TO: Reg = RDI;
+const BYTES: Reg = RDX;
+/// What one turn of the loop copies.
+const CHUNK: i32 = 64;
+
+/// Every access starts a multiple of the element size from one end, so none splits an element. A short copy loads
+/// its head and its tail, which may overlap, before it stores either.
+pub(super) fn copy_memory(masm: &mut Masm) -> Label {
+    let stub = begin_stub(masm);
+    let (head, tail) = (|base: Reg| base.at(0), |base: Reg, bytes: i32| base.at(-bytes).indexed(BYTES, 0));
+    let [over_16, over_32, over_chunk, backwards] = [(); 4].map(|()| masm.label());
+    masm.cmp(S64, BYTES, 16);
+    masm.jcc(Cond::Above, over_16);
+    for size in [S64, S32, S16, S8] {
+        let (shorter, width) = (masm.label(), 1 << size.shift());
+        masm.cmp(S32, BYTES, width);
+        masm.jcc(Cond::Below, shorter);
+        masm.movzx(size, RAX, head(FROM));
+        masm.movzx(size, RCX, tail(FROM, width));
+        masm.mov(size, head(TO), RAX);
+        masm.mov(size, tail(TO, width), RCX);
+        masm.ret();
+        masm.bind(shorter);
+    }
+    masm.ret();
+
+    for (label, half, longer) in [(over_16, 16, over_32), (over_32, 32, over_chunk)] {
+        masm.bind(label);
+        masm.cmp(S64, BYTES, 2 * half);
+        masm.jcc(Cond::Above, longer);
+        load_vectors(masm, 0, head(FROM), half);
+        load_vectors(masm, 4, tail(FROM, half), half);
+        store_vectors(masm, 0, head(TO), half);
+        store_vectors(masm, 4, tail(TO, half), half);
+        masm.ret();
+    }
+
+    // The chunk at the far end is loaded first and stored last; the loop covers the rest.
+    masm.bind(over_chunk);
+    masm.sub(S64, BYTES, CHUNK);
+    masm.copy(RAX, TO);
+    masm.sub(S64, RAX, FROM);
+    masm.lea(S64, RCX, BYTES.at(CHUNK));
+    masm.cmp(S64, RAX, RCX);
+    masm.jcc(Cond::Below, backwards);
+    load_vectors(masm, 4, tail(FROM, 0), CHUNK);
+    masm.zero(RAX);
+    masm.align(16);
+    let next = masm.here();
+    load_vectors(masm, 0, head(FROM).indexed(RAX, 0), CHUNK);
+    store_vectors(masm, 0, head(TO).indexed(RAX, 0), CHUNK);
+    masm.add(S64, RAX, CHUNK);
+    masm.cmp(S64, RAX, BYTES);
+    masm.jcc(Cond::Below, next);
+    store_vectors(masm, 4, tail(TO, 0), CHUNK);
+    masm.ret();
+
+    masm.bind(backwards);
+    load_vectors(masm, 4, head(FROM), CHUNK);
+    let next = masm.here();
+    load_vectors(masm, 0, tail(FROM, 0), CHUNK);
+    store_vectors(masm, 0, tail(TO, 0), CHUNK);
+    masm.sub(S64, BYTES, CHUNK);
+    masm.jcc(Cond::Above, next);
+    store_vectors(masm, 4, head(TO), CHUNK);
+    masm.ret();
+    stub
+}
+
+fn load_vectors(masm: &mut Masm, first: u8, address: Mem, bytes: i32) {
+    (0..bytes / 16).for_each(|index| masm.load_vector(Xmm::new(first + index as u8), address.plus(16 * index)));
+}
+
+fn store_vectors(masm: &mut Masm, first: u8, address: Mem, bytes: i32) {
+    (0..bytes / 16).for_each(|index| masm.store_vector(address.plus(16 * index), Xmm::new(first + index as u8)));
+}
+
+/// The body of the intrinsic. Whatever throws goes to `leave_to_body`.
+pub(super) fn array_copy(masm: &mut Masm, copy_memory: Label, leave_to_body: Label) {
+    let [source, source_index, target, target_index, length, _] = ARGUMENTS;
+    let (source_class, target_class) = (R10, R11);
+    let [references, not_primitives, check_each, done] = [(); 4].map(|()| masm.label());
+    let shape = |class: Reg| class.field(offset_of!(Class, shape));
+    for (array, class, index) in [(source, source_class, source_index), (target, target_class, target_index)] {
+        masm.test(S64, array, array);
+        masm.jcc(Cond::Equal, leave_to_body);
+        masm.load_class(class, array);
+        masm.cmp(S32, class.field(offset_of!(Class, element)), 0);
+        masm.jcc(Cond::Equal, leave_to_body);
+        // As unsigned 64-bit numbers, negative operands make the end too large.
+        masm.mov(S32, index, index);
+        masm.mov(S32, RBX, length);
+        masm.add(S64, RBX, index);
+        masm.mov(S32, R12, array.at(ARRAY_LENGTH_OFFSET));
+        masm.cmp(S64, RBX, R12);
+        masm.jcc(Cond::Above, leave_to_body);
+    }
+    masm.mov(S32, length, length);
+    masm.cmp(S8, shape(source_class), Shape::PrimitiveArray as i32);
+    masm.jcc(Cond::NotEqual, not_primitives);
+    masm.cmp(S32, source_class, target_class);
+    masm.jcc(Cond::NotEqual, leave_to_body);
+    masm.lea(S64, TO, target.at(ARRAY_DATA_OFFSET));
+    masm.movzx(S8, RCX, source_class.field(offset_of!(Class, element_shift)));
+    [source_index, target_index, length].into_iter().for_each(|count| masm.shl(S64, count, RCX));
+    masm.add(S64, TO, target_index);
+    masm.lea(S64, FROM, source.at(ARRAY_DATA_OFFSET).indexed(source_index, 0));
+    masm.copy(BYTES, length);
+    masm.jmp(copy_memory);
+
+    let (start, end) = (R13, R14);
+    masm.bind(not_primitives);
+    masm.cmp(S8, shape(target_class), Shape::PrimitiveArray as i32);
+    masm.jcc(Cond::Equal, leave_to_body);
+    masm.test(S32, length, length);
+    masm.jcc(Cond::Equal, done);
+    masm.lea(S64, start, target.at(ARRAY_DATA_OFFSET).indexed(target_index, 2));
+    masm.lea(S64, end, start.at(0).indexed(length, 2));
+    masm.cmp(S32, source_class, target_class);
+    masm.jcc(Cond::Equal, references);
+    masm.check_subtype(source_class, target_class, [RBX, R12], check_each);
+    masm.bind(references);
+    masm.lea(S64, FROM, source.at(ARRAY_DATA_OFFSET).indexed(source_index, 2));
+    masm.copy(TO, start);
+    masm.lea(S64, BYTES, Mem::absolute(0).indexed(length, 2));
+    masm.call(copy_memory);
+    masm.mark_cards(start, end);
+    masm.bind(done);
+    masm.ret();
+
+    // The arrays differ, so if an element is refused the body can start over.
+    masm.bind(check_each);
+    let (element_class, class, value, cursor, store) = (target_class, source_class, RDI, end, masm.label());
+    masm.mov(S32, element_class, target_class.field(offset_of!(Class, element)));
+    masm.zero(cursor);
+    let next = masm.here();
+    masm.lea(S64, value, source_index.at(0).indexed(cursor, 0));
+    masm.mov(S32, value, source.at(ARRAY_DATA_OFFSET).indexed(value, 2));
+    masm.test(S32, value, value);
+    masm.jcc(Cond::Equal, store);
+    masm.mov(S32, class, Mem::absolute(CLASS_OFFSET as u32).indexed(value, REFERENCE_SHIFT as u8));
+    masm.check_subtype(class, element_class, [RBX, R12], leave_to_body);
+    masm.bind(store);
+    masm.mov(S32, start.at(0).indexed(cursor, 2), value);
+    masm.mark_card(start.at(0).indexed(cursor, 2), value);
+    masm.inc(S32, cursor);
+    masm.cmp(S32, cursor, length);
+    masm.jcc(Cond::Below, next);
+    masm.ret();
+}
