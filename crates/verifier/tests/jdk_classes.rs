@@ -4,7 +4,7 @@ mod support;
 
 use rung_classfile::flow::Flow;
 use rung_classfile::{Checks, ClassFile, mutf8};
-use support::jdk::{Random, jdk_classes};
+use support::data::{Random, jdk_classes};
 use support::{LIBRARY, verify};
 
 #[test]

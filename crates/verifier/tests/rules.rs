@@ -5,7 +5,7 @@ mod support;
 use rung_classfile::{Checks, ClassFile};
 use rung_verifier::VerifyError;
 use support::Library;
-use support::assembler::assemble;
+use support::data::assembler::assemble;
 
 const INFERRED: &[u16] = &[49];
 const CHECKED: &[u16] = &[61];

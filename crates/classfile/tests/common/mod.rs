@@ -1,6 +1,8 @@
-//! The installed JDK's classes, as test data.
+//! Test data: the installed JDK's classes, and assembled ones.
 
 #![allow(dead_code, reason = "each test program uses a part")]
+
+pub mod assembler;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;

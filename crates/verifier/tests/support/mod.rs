@@ -1,10 +1,9 @@
-//! A class hierarchy over the installed JDK, and a small class assembler.
+//! A class hierarchy over the installed JDK.
 
 #![allow(dead_code, reason = "each test program uses a part")]
 
-pub mod assembler;
 #[path = "../../../classfile/tests/common/mod.rs"]
-pub mod jdk;
+pub mod data;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -13,7 +12,7 @@ use rung_classfile::{Checks, ClassFile};
 use rung_verifier::{Hierarchy, VerifyError};
 
 pub static LIBRARY: LazyLock<HashMap<&[u8], ClassFile>> = LazyLock::new(|| {
-    let classes = jdk::jdk_classes().map(|bytes| ClassFile::parse(bytes, Checks::Trusted).unwrap());
+    let classes = data::jdk_classes().map(|bytes| ClassFile::parse(bytes, Checks::Trusted).unwrap());
     classes.map(|class| (class.name, class)).collect()
 });
 
