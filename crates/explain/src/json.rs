@@ -1,0 +1,206 @@
+//! The lines of `--jit-log`. docs/command-line.md describes the fields; none may change its meaning within a version.
+
+use std::time::Duration;
+
+use rung_events::{AfterDeopt, Binding, CallSite, Compile, Event, GcKind, MethodName, Verdict};
+use serde::Serialize;
+
+use crate::reasons::{self, Reason};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Line<'a> {
+    event: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    method: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    descriptor: Option<&'a str>,
+    #[serde(flatten)]
+    fields: Fields<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detail: Option<String>,
+    time_us: u64,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Fields<'a> {
+    Start {
+        format: u32,
+        vm_version: &'static str,
+    },
+    Compile {
+        tier: u8,
+        osr: bool,
+        osr_bci: Option<u16>,
+        file: Option<&'a str>,
+        line: Option<u16>,
+        bytecode_bytes: u32,
+        code_bytes: u32,
+        duration_us: u64,
+    },
+    CompileFailed {
+        tier: u8,
+        osr: bool,
+        osr_bci: Option<u16>,
+    },
+    Inline {
+        caller: String,
+        callee: String,
+        callee_descriptor: &'a str,
+        declared: String,
+        depth: u32,
+        bci: u16,
+        line: Option<u16>,
+        inlined: bool,
+        binding: &'static str,
+        others: Option<&'static str>,
+        share: Option<f32>,
+        receivers: Vec<Receiver<'a>>,
+        other_receivers: u64,
+        bytecode_bytes: u32,
+    },
+    Deopt {
+        at: String,
+        bci: u16,
+        line: Option<u16>,
+        class: Option<&'a str>,
+        frames: u32,
+        next: &'static str,
+    },
+    Invalidate {
+        osr: bool,
+        osr_bci: Option<u16>,
+        frames: u32,
+    },
+    Gc {
+        kind: &'static str,
+        used_before: u64,
+        used_after: u64,
+        capacity: u64,
+        pause_us: u64,
+    },
+}
+
+#[derive(Serialize)]
+struct Receiver<'a> {
+    class: &'a str,
+    count: u64,
+}
+
+/// The lines of one event.
+struct Record {
+    bytes: Vec<u8>,
+    time: Duration,
+}
+
+impl Record {
+    fn push(&mut self, event: &'static str, method: Option<&MethodName>, reason: Option<Reason>, fields: Fields<'_>) {
+        let (reason, detail) = reason.map(|reason| (reason.name, reason.phrase)).unzip();
+        let descriptor = method.map(|method| method.descriptor.as_str());
+        let method = method.map(ToString::to_string);
+        let line = Line { event, method, descriptor, fields, reason, detail, time_us: self.time.as_micros() as u64 };
+        serde_json::to_writer(&mut self.bytes, &line).expect("plain fields always serialize");
+        self.bytes.push(b'\n');
+    }
+
+    fn push_compile(&mut self, event: &Compile) {
+        let fields = Fields::Compile {
+            tier: event.tier,
+            osr: event.osr_bci.is_some(),
+            osr_bci: event.osr_bci,
+            file: event.method.source_file.as_deref(),
+            line: event.line,
+            bytecode_bytes: event.bytecode_bytes,
+            code_bytes: event.code_bytes,
+            duration_us: event.duration.as_micros() as u64,
+        };
+        self.push("compile", Some(&event.method), None, fields);
+        self.push_calls(&event.method, &event.calls, 1);
+    }
+
+    fn push_calls(&mut self, compiled: &MethodName, calls: &[CallSite], depth: u32) {
+        for (call, target) in calls.iter().flat_map(|call| call.targets.iter().map(move |target| (call, target))) {
+            let (binding, others) = match call.binding {
+                Binding::Direct => ("direct", None),
+                Binding::ExactReceiver => ("exact_receiver", None),
+                Binding::ClassHierarchy => ("class_hierarchy", None),
+                Binding::MethodHandle => ("method_handle", None),
+                Binding::Guarded { others_trap } => ("guarded", Some(if others_trap { "trap" } else { "call" })),
+                Binding::Dynamic => ("dynamic", None),
+            };
+            let fields = Fields::Inline {
+                caller: call.at.method.to_string(),
+                callee: target.method.to_string(),
+                callee_descriptor: &target.method.descriptor,
+                declared: call.callee.to_string(),
+                depth,
+                bci: call.at.bci,
+                line: call.at.line,
+                inlined: matches!(target.verdict, Verdict::Inlined(_)),
+                binding,
+                others,
+                share: target.share,
+                receivers: call.receivers.iter().map(|it| Receiver { class: &it.class, count: it.count }).collect(),
+                other_receivers: call.other_receivers,
+                bytecode_bytes: target.bytecode_bytes,
+            };
+            self.push("inline", Some(compiled), Some(reasons::verdict(&target.verdict)), fields);
+            self.push_calls(compiled, &target.calls, depth + 1);
+        }
+    }
+}
+
+pub fn header() -> Vec<u8> {
+    let mut record = Record { bytes: Vec::new(), time: Duration::ZERO };
+    record.push("start", None, None, Fields::Start { format: FORMAT_VERSION, vm_version: env!("CARGO_PKG_VERSION") });
+    record.bytes
+}
+
+pub fn record(event: &Event, time: Duration) -> Vec<u8> {
+    let mut record = Record { bytes: Vec::new(), time };
+    match event {
+        Event::Compile(event) => record.push_compile(event),
+        Event::CompileFailed(event) => {
+            let fields =
+                Fields::CompileFailed { tier: event.tier, osr: event.osr_bci.is_some(), osr_bci: event.osr_bci };
+            record.push("compile_failed", Some(&event.method), Some(reasons::failure(&event.reason)), fields);
+        }
+        Event::Deopt(event) => {
+            let fields = Fields::Deopt {
+                at: event.at.method.to_string(),
+                bci: event.at.bci,
+                line: event.at.line,
+                class: event.class.as_deref(),
+                frames: event.frames,
+                next: match event.next {
+                    AfterDeopt::KeepCode => "keep_code",
+                    AfterDeopt::Recompile => "recompile",
+                },
+            };
+            record.push("deopt", Some(&event.method), Some(reasons::trap(event.reason)), fields);
+        }
+        Event::Invalidate(event) => {
+            let fields =
+                Fields::Invalidate { osr: event.osr_bci.is_some(), osr_bci: event.osr_bci, frames: event.frames };
+            record.push("invalidate", Some(&event.method), Some(reasons::invalidation(&event.reason)), fields);
+        }
+        Event::Gc(event) => {
+            let fields = Fields::Gc {
+                kind: match event.kind {
+                    GcKind::Young => "young",
+                    GcKind::Full => "full",
+                },
+                used_before: event.used_before,
+                used_after: event.used_after,
+                capacity: event.capacity,
+                pause_us: event.pause.as_micros() as u64,
+            };
+            record.push("gc", None, Some(reasons::collection(event.cause)), fields);
+        }
+    }
+    record.bytes
+}

@@ -1,0 +1,65 @@
+//! Numbers, names and places as a reader sees them.
+
+use std::time::Duration;
+
+use rung_events::MethodName;
+
+/// Escapes whatever could move the cursor, break the line or reorder the text on a terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// The lines of one record. All text goes through here, so a name cannot forge a line.
+#[derive(Default)]
+pub struct Lines(pub String);
+
+impl Lines {
+    pub fn push(&mut self, indent: usize, line: impl AsRef<str>) {
+        self.0.extend(std::iter::repeat_n(' ', indent));
+        self.0.push_str(printable(line.as_ref()).trim_end());
+        self.0.push('\n');
+    }
+}
+
+/// `Shapes::total  (Shapes.java:31)`, with as much of the bracket as is known.
+pub fn located(method: &MethodName, line: Option<u16>) -> String {
+    match (&method.source_file, line) {
+        (Some(file), Some(line)) => format!("{method}  ({file}:{line})"),
+        (Some(file), None) => format!("{method}  ({file})"),
+        (None, Some(line)) => format!("{method}  (line {line})"),
+        (None, None) => method.to_string(),
+    }
+}
+
+pub fn counted(count: impl Into<u64>, noun: &str) -> String {
+    match count.into() {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+/// Four columns wide. Rounding never makes a rare receiver look absent, or a common one the only one.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        percent if percent > 0.0 && percent < 0.5 => " <1%".to_owned(),
+        percent if (99.5..100.0).contains(&percent) => ">99%".to_owned(),
+        percent => format!("{percent:3.0}%"),
+    }
+}
+
+pub fn milliseconds(duration: Duration) -> String {
+    let milliseconds = duration.as_secs_f64() * 1e3;
+    format!("{milliseconds:.*} ms", if milliseconds < 1.0 { 2 } else { 1 })
+}
+
+pub fn megabytes(bytes: u64) -> String {
+    format!("{:.1} MB", bytes as f64 / f64::from(1 << 20))
+}
