@@ -1,0 +1,187 @@
+//! The options in Rung's own spelling, and the text of `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use rung_events::MethodPattern;
+
+use super::values::{Assertion, heap_size, initial_heap_size, stack_size};
+
+const USAGE: &str = "\
+vm-cli [options] -cp PATH Main [args...]
+       vm-cli [options] -jar FILE [args...]
+       vm-cli [options] -m MODULE[/Main] [args...]
+       vm-cli [options] File.java [args...]";
+
+const AFTER_HELP: &str = "\
+As in java:
+  -jar FILE, -m MODULE[/Main]   Run a jar's or a module's main class
+  -ea[:NAME], -da[:NAME]        Turn assertions on or off: all, in a class, or in `package...`
+  -esa, -dsa                    The same for the JDK's classes
+  -version, --version           Print the version to stderr, or to stdout
+  @FILE                         Read more arguments from a file
+  CLASSPATH, JAVA_HOME, JAVA_TOOL_OPTIONS and JDK_JAVA_OPTIONS are honoured.
+
+PAT is pkg.Class::method, where * stands for any text; such options can be repeated.
+Logs go to stderr; stdout is the program's.
+
+Examples:
+  vm-cli Hello.java
+  vm-cli -Xmx512m -jar app.jar input.txt
+  vm-cli --print-inlining -cp classes Shapes               what was inlined, and why not
+  vm-cli --print-deopt --print-compilation -cp classes Shapes
+  vm-cli --print-assembly 'Shapes::total' -cp classes Shapes
+  vm-cli --sync-compile --jit-log jit.jsonl -cp classes Shapes";
+
+const PROGRAM: &str = "Running a program";
+const LOGS: &str = "Seeing what the JIT does";
+const JIT: &str = "Steering the JIT";
+const MODULES: &str = "Modules";
+
+/// Rung, a Java 17 virtual machine with a JIT that explains itself.
+#[derive(Debug, Parser)]
+#[command(name = "vm-cli", override_usage = USAGE, after_help = AFTER_HELP)]
+#[command(args_override_self = true, disable_help_flag = true, max_term_width = 120)]
+pub struct Flags {
+    /// Folders, jars and DIR/* wildcards, separated by colons [-cp, -classpath]
+    #[arg(long, value_name = "PATH", help_heading = PROGRAM)]
+    pub class_path: Option<String>,
+    /// Set a system property [-DNAME=VALUE]
+    #[arg(long = "property", value_name = "NAME=VALUE", help_heading = PROGRAM)]
+    pub properties: Vec<String>,
+    /// Largest heap, such as 512m or 2G [-Xmx]
+    #[arg(long, value_name = "SIZE", value_parser = heap_size, help_heading = PROGRAM)]
+    pub max_heap: Option<usize>,
+    /// Heap to start with [-Xms]
+    #[arg(long, value_name = "SIZE", value_parser = initial_heap_size, help_heading = PROGRAM)]
+    pub initial_heap: Option<usize>,
+    /// Stack of each thread [-Xss]
+    #[arg(long, value_name = "SIZE", value_parser = stack_size, help_heading = PROGRAM)]
+    pub stack_size: Option<usize>,
+    /// Run a source file, whatever its name, as this version of the language
+    #[arg(long, value_name = "VERSION", help_heading = PROGRAM)]
+    pub source: Option<String>,
+    /// Allow classes that use Java 17's preview features
+    #[arg(long, help_heading = PROGRAM)]
+    pub enable_preview: bool,
+    /// The JDK 17 whose class library to use; default: JAVA_HOME, java on PATH, the usual folders
+    #[arg(long, value_name = "DIR", help_heading = PROGRAM)]
+    pub java_home: Option<PathBuf>,
+    /// Print this help
+    #[arg(long, help_heading = PROGRAM)]
+    pub help: bool,
+
+    /// A line per compile, OSR and invalidation [-XX:+PrintCompilation]
+    #[arg(long, help_heading = LOGS)]
+    pub print_compilation: bool,
+    /// The call tree of each compile: verdict, reason, receivers [-XX:+PrintInlining]
+    #[arg(long, help_heading = LOGS)]
+    pub print_inlining: bool,
+    /// Each deoptimization: where, why, what happens next
+    #[arg(long, help_heading = LOGS)]
+    pub print_deopt: bool,
+    /// Annotated machine code [-XX:CompileCommand=print,PAT]
+    #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = LOGS)]
+    pub print_assembly: Vec<MethodPattern>,
+    /// A line per garbage collection [-verbose:gc]
+    #[arg(long, help_heading = LOGS)]
+    pub print_gc: bool,
+    /// Write all events to a file, as JSON lines
+    #[arg(long, value_name = "FILE", help_heading = LOGS)]
+    pub jit_log: Option<PathBuf>,
+
+    /// Highest tier: 0 interpreter, 1 baseline, 2 optimizer [-Xint, -XX:TieredStopAtLevel=]
+    #[arg(long, value_name = "0|1|2", default_value_t = 2, value_parser = tier, help_heading = JIT)]
+    pub tier_stop: u8,
+    /// Largest callee, in bytes of bytecode, that the inliner considers; 0 turns it off [-XX:FreqInlineSize=]
+    #[arg(long, value_name = "N", value_parser = whole_number, help_heading = JIT)]
+    pub inline_threshold: Option<u32>,
+    /// Most machine code, in estimated bytes, that inlining may add to one compile
+    #[arg(long, value_name = "N", value_parser = whole_number, help_heading = JIT)]
+    pub inline_budget: Option<u32>,
+    /// Most levels of calls inlined into each other [-XX:MaxInlineLevel=]
+    #[arg(long, value_name = "N", value_parser = whole_number, help_heading = JIT)]
+    pub inline_depth: Option<u32>,
+    /// Most times that a method is inlined into itself [-XX:MaxRecursiveInlineLevel=]
+    #[arg(long, value_name = "N", value_parser = whole_number, help_heading = JIT)]
+    pub inline_recursion: Option<u32>,
+    /// Never inline these methods [-XX:CompileCommand=dontinline,PAT]
+    #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = JIT)]
+    pub dont_inline: Vec<MethodPattern>,
+    /// Inline these methods whatever their size [-XX:CompileCommand=inline,PAT]
+    #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = JIT)]
+    pub force_inline: Vec<MethodPattern>,
+    /// Keep these methods in the interpreter [-XX:CompileCommand=exclude,PAT]
+    #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = JIT)]
+    pub dont_compile: Vec<MethodPattern>,
+    /// Compile on the asking thread, for repeatable logs [-Xbatch]
+    #[arg(long, help_heading = JIT)]
+    pub sync_compile: bool,
+    /// Any of compile (almost at once), deopt (at random points) and gc (very often), with commas
+    #[arg(long, value_name = "MODES", value_delimiter = ',', hide_possible_values = true, help_heading = JIT)]
+    pub stress: Vec<Stress>,
+
+    /// Folders of modules, separated by colons [-p]
+    #[arg(long, value_name = "PATH", help_heading = MODULES)]
+    pub module_path: Option<String>,
+    /// Modules that replace the JDK's upgradeable ones
+    #[arg(long, value_name = "PATH", help_heading = MODULES)]
+    pub upgrade_module_path: Option<String>,
+    /// More root modules
+    #[arg(long, value_name = "MODULES", help_heading = MODULES)]
+    pub add_modules: Vec<String>,
+    /// The only modules that can be seen
+    #[arg(long, value_name = "MODULES", help_heading = MODULES)]
+    pub limit_modules: Option<String>,
+    /// MODULE=TARGETS: let a module read others
+    #[arg(long, value_name = "RULE", help_heading = MODULES)]
+    pub add_reads: Vec<String>,
+    /// MODULE/PACKAGE=TARGETS: export a package
+    #[arg(long, value_name = "RULE", help_heading = MODULES)]
+    pub add_exports: Vec<String>,
+    /// MODULE/PACKAGE=TARGETS: open a package to reflection
+    #[arg(long, value_name = "RULE", help_heading = MODULES)]
+    pub add_opens: Vec<String>,
+    /// MODULE=PATH: add or replace classes of a module
+    #[arg(long, value_name = "RULE", help_heading = MODULES)]
+    pub patch_module: Vec<String>,
+    /// Modules that may call restricted methods
+    #[arg(long, value_name = "MODULES", help_heading = MODULES)]
+    pub enable_native_access: Vec<String>,
+    /// Print how the modules were resolved
+    #[arg(long, help_heading = MODULES)]
+    pub show_module_resolution: bool,
+
+    // Reached through `java`'s spellings, which `AFTER_HELP` lists.
+    #[arg(long, hide = true)]
+    pub assertions: Vec<Assertion>,
+    #[arg(long, hide = true)]
+    pub boot_class_path: Vec<String>,
+    #[arg(long, hide = true, value_parser = super::values::size)]
+    pub max_direct_memory: Option<usize>,
+    #[arg(long, hide = true)]
+    pub print_version: Option<VersionRequest>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Stress {
+    Compile,
+    Deopt,
+    Gc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum VersionRequest {
+    Stderr,
+    Stdout,
+    StderrThenRun,
+    StdoutThenRun,
+}
+
+fn tier(text: &str) -> Result<u8, &'static str> {
+    text.parse().ok().filter(|&tier| tier <= 2).ok_or("expected 0 (interpreter), 1 (baseline) or 2 (optimizer)")
+}
+
+fn whole_number(text: &str) -> Result<u32, &'static str> {
+    text.parse().map_err(|_| "expected a whole number, 0 or more")
+}

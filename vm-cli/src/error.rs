@@ -1,0 +1,27 @@
+//! Why a program could not be started.
+
+use std::fmt;
+
+/// A cause, and what the user can do about it.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Error {
+    cause: String,
+    remedy: String,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Error {
+    pub fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { cause: cause.into(), remedy: remedy.into() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "error: {}", rung_explain::printable(&self.cause))?;
+        self.remedy.lines().try_for_each(|line| write!(f, "\n  {}", rung_explain::printable(line)))
+    }
+}
+
+impl std::error::Error for Error {}
