@@ -21,6 +21,7 @@ fn open_log(flags: &Flags) -> Result<Log> {
         deopt: flags.print_deopt,
         gc: flags.print_gc,
         assembly: flags.print_assembly.clone(),
+        only: flags.print_only.clone(),
         jit_log: flags.jit_log.clone(),
     };
     Log::open(options).map_err(|error| {

@@ -31,6 +31,8 @@ pub struct LogOptions {
     pub deopt: bool,
     pub gc: bool,
     pub assembly: Vec<MethodPattern>,
+    /// If not empty, the text leaves out the compiles and deoptimizations of all other methods.
+    pub only: Vec<MethodPattern>,
     pub jit_log: Option<PathBuf>,
 }
 

@@ -67,6 +67,13 @@ tier 2  Shapes::total  (Shapes.java:31)  412 bytes of code in 1.3 ms
 }
 
 #[test]
+fn the_text_can_be_limited_to_some_methods() {
+    let only = |pattern: &str| LogOptions { only: vec![pattern.parse().unwrap()], ..inlining() };
+    assert_eq!(text::record(&shapes(), &only("Shapes::*")), text::record(&shapes(), &inlining()));
+    assert_eq!(text::record(&shapes(), &only("Circle::*")), "");
+}
+
+#[test]
 fn siblings_line_up_and_a_dynamic_call_lists_its_receivers() {
     let busy = target("Shape", "area", None, Verdict::NotInlined(Refusal::Megamorphic { classes: 2 }));
     let only = target("ArrayReport", "add", None, Verdict::Inlined(InlineReason::Hot));

@@ -1,6 +1,6 @@
 //! The records that `--print-…` writes to stderr. Each starts in the first column with a word that names its kind.
 
-use rung_events::{AfterDeopt, Compile, CompileFailed, Deopt, Event, Gc, GcKind, Invalidate};
+use rung_events::{AfterDeopt, Compile, CompileFailed, Deopt, Event, Gc, GcKind, Invalidate, MethodName};
 
 use crate::words::{Lines, counted, located, megabytes, milliseconds};
 use crate::{LogOptions, assembly, call_tree, reasons};
@@ -12,19 +12,31 @@ const HANGING: usize = 8;
 pub fn record(event: &Event, options: &LogOptions) -> String {
     let mut lines = Lines::default();
     match event {
-        Event::Compile(event) => compile(&mut lines, event, options),
+        Event::Compile(event) if is_chosen(&event.method, options) || event.assembly.is_some() => {
+            compile(&mut lines, event, options);
+        }
         Event::CompileFailed(event) => {
-            let has_assembly = options.assembly.iter().any(|pattern| pattern.matches(&event.method));
-            if options.compilation || options.inlining || has_assembly {
+            let is_listed = (options.compilation || options.inlining) && is_chosen(&event.method, options);
+            if is_listed || options.assembly.iter().any(|pattern| pattern.matches(&event.method)) {
                 compile_failed(&mut lines, event);
             }
         }
-        Event::Deopt(event) if options.deopt => deopt(&mut lines, event),
-        Event::Invalidate(event) if options.compilation || options.deopt => invalidate(&mut lines, event),
+        Event::Deopt(event) if options.deopt => {
+            if is_chosen(&event.method, options) || is_chosen(&event.at.method, options) {
+                deopt(&mut lines, event);
+            }
+        }
+        Event::Invalidate(event) if (options.compilation || options.deopt) && is_chosen(&event.method, options) => {
+            invalidate(&mut lines, event);
+        }
         Event::Gc(event) if options.gc => gc(&mut lines, event),
-        Event::Deopt(_) | Event::Invalidate(_) | Event::Gc(_) => {}
+        Event::Compile(_) | Event::Deopt(_) | Event::Invalidate(_) | Event::Gc(_) => {}
     }
     lines.0
+}
+
+fn is_chosen(method: &MethodName, options: &LogOptions) -> bool {
+    options.only.is_empty() || options.only.iter().any(|pattern| pattern.matches(method))
 }
 
 fn osr(bci: Option<u16>) -> String {

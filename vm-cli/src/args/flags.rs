@@ -83,6 +83,9 @@ pub struct Flags {
     /// Annotated machine code [-XX:CompileCommand=print,PAT]
     #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = LOGS)]
     pub print_assembly: Vec<MethodPattern>,
+    /// Limit --print-compilation, --print-inlining and --print-deopt to these methods
+    #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = LOGS)]
+    pub print_only: Vec<MethodPattern>,
     /// A line per garbage collection [-verbose:gc]
     #[arg(long, help_heading = LOGS)]
     pub print_gc: bool,
