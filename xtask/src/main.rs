@@ -1,0 +1,53 @@
+//! `cargo xtask`: the commands that set up, demonstrate, test and benchmark Rung.
+
+mod bench;
+mod jdk;
+mod tools;
+
+use std::process::{Command, ExitCode};
+
+use clap::Parser;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Each command installs a JDK 17 first if it finds none.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build Rung and run a small polymorphic sample with its inlining log
+    Demo,
+    /// Run all tests
+    Test {
+        /// Passed on to `cargo test`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    /// Time Rung against HotSpot
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Demo => demo(),
+        Task::Test { args } => test(&args),
+        Task::Bench(options) => bench::run(&options),
+    };
+    result.map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn demo() -> Result<()> {
+    let jdk = jdk::find_or_install()?;
+    let vm = tools::build_vm()?;
+    let classes = tools::compile_java(&jdk, &[tools::root().join("examples/Shapes.java")])?;
+    let options = ["--sync-compile", "--print-inlining", "--print-deopt", "--print-only", "Shapes::*"];
+    eprintln!("\n$ vm-cli {} -cp CLASSES Shapes", options.join(" ").replace("Shapes::*", "'Shapes::*'"));
+    tools::run(Command::new(vm).args(options).arg("-cp").arg(classes.path()).arg("Shapes"))
+}
+
+fn test(args: &[String]) -> Result<()> {
+    let jdk = jdk::find_or_install()?;
+    tools::run(tools::cargo().args(["test", "--workspace"]).args(args).env("JAVA_HOME", &jdk.home))
+}
