@@ -5,8 +5,10 @@
 mod args;
 mod diagnostics;
 mod error;
+mod home;
 mod jdk;
 mod program;
+mod tools;
 mod vm;
 
 use std::io::Write;
@@ -15,6 +17,7 @@ use std::process::ExitCode;
 use args::VersionRequest;
 use error::Result;
 use program::Program;
+use rung_java_home::Jdk;
 
 fn main() -> ExitCode {
     run().unwrap_or_else(|error| {
@@ -37,24 +40,35 @@ fn run() -> Result<ExitCode> {
     let jdk = jdk::locate(flags.java_home.as_deref())?;
     tracing::debug!(home = %jdk.home.display(), version = jdk.version(), "found the JDK");
     if let Some(request) = flags.print_version {
-        let (to_stdout, then_run) = match request {
-            VersionRequest::Stderr => (false, false),
-            VersionRequest::Stdout => (true, false),
-            VersionRequest::StderrThenRun => (false, true),
-            VersionRequest::StdoutThenRun => (true, true),
-        };
-        if to_stdout {
-            print_to(std::io::stdout(), &jdk::version_text(&jdk, jdk.version(), flags.tier_stop));
-        } else {
-            let version = format!("version \"{}\"", jdk.version());
-            print_to(std::io::stderr(), &jdk::version_text(&jdk, &version, flags.tier_stop));
-        }
-        if !then_run {
+        print_version(&jdk, request, flags.tier_stop);
+        if matches!(request, VersionRequest::Stderr | VersionRequest::Stdout) {
             return Ok(ExitCode::SUCCESS);
         }
     }
+    if let Some(folder) = &flags.make_home {
+        let home = home::make(&jdk, folder)?;
+        print_to(std::io::stdout(), &format!("Made {}. Set JAVA_HOME to it.\n", home.display()));
+        return Ok(ExitCode::SUCCESS);
+    }
+    let java_home = home::for_program(&jdk).unwrap_or_else(|error| {
+        let warning = format!("warning: child JVMs will not be Rung, for want of a cache folder: {error}\n");
+        print_to(std::io::stderr(), &warning);
+        jdk.home.clone()
+    });
     let class_path = std::env::var_os("CLASSPATH").map(|path| path.to_string_lossy().into_owned());
-    vm::run(&jdk, flags, Program::new(&command_line, class_path)?)
+    vm::run(&jdk, flags, Program::new(&command_line, &java_home, class_path)?)
+}
+
+fn print_version(jdk: &Jdk, request: VersionRequest, tier_stop: u8) {
+    match request {
+        VersionRequest::Stdout | VersionRequest::StdoutThenRun => {
+            print_to(std::io::stdout(), &jdk::version_text(jdk, jdk.version(), tier_stop));
+        }
+        VersionRequest::Stderr | VersionRequest::StderrThenRun => {
+            let version = format!("version \"{}\"", jdk.version());
+            print_to(std::io::stderr(), &jdk::version_text(jdk, &version, tier_stop));
+        }
+    }
 }
 
 /// Unlike `print!`, this does not panic when the reader has gone, as after `--help | head`.

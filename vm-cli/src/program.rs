@@ -25,11 +25,13 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(command_line: &CommandLine, class_path_variable: Option<String>) -> Result<Self> {
+    pub fn new(command_line: &CommandLine, java_home: &Path, mut class_path_variable: Option<String>) -> Result<Self> {
         let flags = &command_line.flags;
         let mut args = command_line.program_args.clone();
         let mut vm_arguments = command_line.vm_arguments.clone();
         let mut root_modules = flags.add_modules.clone();
+        let mut properties = Properties::default();
+        properties.set("java.home", java_home.to_string_lossy());
         let main = match command_line.target.clone() {
             None => {
                 let remedy = "Name a main class, -jar FILE, -m MODULE or File.java. vm-cli --help shows examples.";
@@ -49,11 +51,18 @@ impl Program {
             Some(Target::ClassOrSource(class)) => Main::Class(class),
             Some(Target::Jar(jar)) => Main::Jar(require_file("jar", &jar).map(|()| jar)?),
             Some(Target::Module(module)) => Main::Module(module),
+            Some(Target::Tool(name)) => {
+                // To a tool the class path is input, not the place of its own classes.
+                properties.set_some("env.class.path", class_path_variable.take().as_deref().map(expand_wildcards));
+                properties.set("application.home", java_home.to_string_lossy());
+                expand_class_path_arguments(&mut args);
+                root_modules.push("ALL-DEFAULT".to_owned());
+                Main::Module(crate::tools::main_class(&name)?.to_owned())
+            }
         };
 
         let (Main::Class(name) | Main::Jar(name) | Main::Module(name)) = &main;
         let command = args.iter().fold(name.clone(), |command, arg| command + " " + &arg.to_string_lossy());
-        let mut properties = Properties::default();
         // A module's class path is empty unless one is given; a class's is the working directory.
         let default_class_path = if matches!(main, Main::Module(_)) { "" } else { "." };
         properties
@@ -121,6 +130,18 @@ impl Properties {
     }
 }
 
+fn expand_class_path_arguments(args: &mut [OsString]) {
+    let mut is_path = false;
+    for arg in args {
+        let Some(text) = arg.to_str() else { continue };
+        if std::mem::replace(&mut is_path, ["-cp", "-classpath", "--class-path"].contains(&text)) {
+            *arg = expand_wildcards(text).into();
+        } else if let Some(path) = text.strip_prefix("--class-path=") {
+            *arg = format!("--class-path={}", expand_wildcards(path)).into();
+        }
+    }
+}
+
 /// Replaces each `DIR/*` by the jars in that folder, sorted so that the order is the same on every machine.
 fn expand_wildcards(class_path: &str) -> String {
     let expand = |entry: &str| {
@@ -141,7 +162,7 @@ mod tests {
 
     fn program(line: &str, class_path_variable: Option<&str>) -> Program {
         let command_line = crate::args::parse(line.split(' ').map(OsString::from).collect(), |_| None).unwrap();
-        Program::new(&command_line, class_path_variable.map(str::to_owned)).unwrap()
+        Program::new(&command_line, Path::new("/jdk"), class_path_variable.map(str::to_owned)).unwrap()
     }
 
     fn property<'a>(program: &'a Program, name: &str) -> &'a str {

@@ -6,6 +6,9 @@ use std::{env, fmt, fs};
 /// The only release of the class library that Rung boots.
 pub const SUPPORTED_RELEASE: u32 = 17;
 
+/// In a home that Rung made, the link to the JDK behind it.
+pub const REAL_JDK_LINK: &str = ".real-jdk";
+
 /// Folders that hold one JDK in each subfolder.
 const SYSTEM_FOLDERS: [&str; 6] = ["/usr/lib/jvm", "/usr/lib64/jvm", "/usr/java", "/opt/java", "/opt", "/usr/local"];
 const HOME_FOLDERS: [&str; 4] = [".sdkman/candidates/java", ".jdks", ".asdf/installs/java", ".gradle/jdks"];
@@ -14,6 +17,8 @@ const HOME_FOLDERS: [&str; 4] = [".sdkman/candidates/java", ".jdks", ".asdf/inst
 pub struct Jdk {
     /// Absolute, with links resolved.
     pub home: PathBuf,
+    /// The home made by Rung that led here, if one did.
+    pub rung_home: Option<PathBuf>,
     release: String,
 }
 
@@ -44,8 +49,12 @@ pub type PassedOver = Vec<(PathBuf, Unusable)>;
 impl Jdk {
     pub fn open(home: &Path) -> Result<Self, Unusable> {
         let home = home.canonicalize().map_err(|_| Unusable::Missing)?;
+        let (home, rung_home) = match fs::read_link(home.join(REAL_JDK_LINK)) {
+            Ok(real) => (real, Some(home)),
+            Err(_) => (home, None),
+        };
         let release = fs::read_to_string(home.join("release")).map_err(|_| Unusable::NotAJdk("release"))?;
-        let jdk = Self { home, release };
+        let jdk = Self { home, rung_home, release };
         if jdk.version().split(|c: char| !c.is_ascii_digit()).next() != Some(&SUPPORTED_RELEASE.to_string()) {
             return Err(Unusable::Version(jdk.version().to_owned()));
         }

@@ -11,7 +11,8 @@ const USAGE: &str = "\
 vm-cli [options] -cp PATH Main [args...]
        vm-cli [options] -jar FILE [args...]
        vm-cli [options] -m MODULE[/Main] [args...]
-       vm-cli [options] File.java [args...]";
+       vm-cli [options] File.java [args...]
+       vm-cli [options] --tool javac|jar|javap|... [args...]";
 
 const AFTER_HELP: &str = "\
 As in java:
@@ -67,6 +68,9 @@ pub struct Flags {
     /// The JDK 17 whose class library to use; default: JAVA_HOME, java on PATH, the usual folders
     #[arg(long, value_name = "DIR", help_heading = PROGRAM)]
     pub java_home: Option<PathBuf>,
+    /// Write a folder for JAVA_HOME whose bin/java and bin/javac run on Rung, and stop
+    #[arg(long, value_name = "DIR", help_heading = PROGRAM)]
+    pub make_home: Option<PathBuf>,
     /// Print this help
     #[arg(long, help_heading = PROGRAM)]
     pub help: bool,

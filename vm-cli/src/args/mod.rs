@@ -68,17 +68,21 @@ pub fn parse(words: Vec<OsString>, variable: impl Fn(&str) -> Option<OsString>) 
 }
 
 fn is_vm_argument(typed: &str) -> bool {
-    !["--class-path=", "--source=", "-showversion", "--show-version"].iter().any(|option| typed.starts_with(option))
+    !["--class-path=", "--java-home=", "--source=", "-showversion", "--show-version"]
+        .iter()
+        .any(|option| typed.starts_with(option))
 }
 
 fn scan_variable(name: &str, text: &str, command: &Command) -> Result<Vec<ScannedOption>> {
     let words = argfile::split_variable(name, text)?.into_iter().map(OsString::from).collect();
     let scanned = scan::scan(words, command)?;
     match scanned.target {
-        Some(Target::ClassOrSource(word) | Target::Jar(word) | Target::Module(word)) => Err(Error::new(
-            format!("{name} names a program to run, '{word}'"),
-            "It may hold only options. Name the program on the command line.",
-        )),
+        Some(Target::ClassOrSource(word) | Target::Jar(word) | Target::Module(word) | Target::Tool(word)) => {
+            Err(Error::new(
+                format!("{name} names a program to run, '{word}'"),
+                "It may hold only options. Name the program on the command line.",
+            ))
+        }
         None => Ok(scanned.options),
     }
 }

@@ -17,6 +17,8 @@ pub enum Target {
     ClassOrSource(String),
     Jar(String),
     Module(String),
+    /// One of the JDK's programs, such as `javac`.
+    Tool(String),
 }
 
 #[derive(Debug)]
@@ -74,6 +76,7 @@ pub fn scan(given: Vec<OsString>, command: &Command) -> Result<Scanned> {
             // Options may stand between `-jar` and its file.
             "-jar" => saw_jar = true,
             "-m" | "--module" => scanned.target = Some(Target::Module(words.value_of(&word, "MODULE/Main")?)),
+            "--tool" => scanned.target = Some(Target::Tool(words.value_of(&word, "NAME")?)),
             "--disable-@files" => words.expand_files = false,
             _ if word.starts_with("--module=") => {
                 scanned.target = word.strip_prefix("--module=").map(|module| Target::Module(module.to_owned()));
@@ -87,7 +90,21 @@ pub fn scan(given: Vec<OsString>, command: &Command) -> Result<Scanned> {
         return Err(Error::new("-jar needs a value", "Write -jar FILE."));
     }
     scanned.program_args = words.from_file.into_iter().map(OsString::from).chain(words.given).collect();
+    if matches!(scanned.target, Some(Target::Tool(_))) {
+        take_tool_options(&mut scanned, command)?;
+    }
     Ok(scanned)
+}
+
+/// Among a tool's arguments, `-JOPTION` is an option for the VM.
+fn take_tool_options(scanned: &mut Scanned, command: &Command) -> Result<()> {
+    let for_vm = scanned.program_args.extract_if(.., |arg| arg.as_encoded_bytes().starts_with(b"-J"));
+    let for_vm = scan(for_vm.map(|arg| arg.to_string_lossy()["-J".len()..].into()).collect(), command)?;
+    if for_vm.target.is_some() {
+        return Err(Error::new("-J must be followed by an option of the VM", "Write them as one word: -J-Xmx1g."));
+    }
+    scanned.options.extend(for_vm.options);
+    Ok(())
 }
 
 fn scan_option(word: String, words: &mut Words, command: &Command) -> Result<ScannedOption> {
