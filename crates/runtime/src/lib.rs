@@ -1,1 +1,45 @@
 //! Classes, linking, threads, monitors, stack walks, exceptions and deoptimization.
+//!
+//! Objects move. An [`Obj`] borrows the [`Thread`], and all that may collect takes `&mut Thread`, so the compiler
+//! rejects a raw reference that is kept across a collection; a [`Handle`] is the way to keep one.
+//!
+//! No Rust lock is held across a safepoint, unless its waiters wait in [`Thread::blocking`].
+
+mod allocate;
+mod call;
+pub mod class;
+pub mod code;
+mod entry;
+mod exception;
+mod fault;
+mod gc;
+mod handle;
+pub mod hierarchy;
+mod hooks;
+pub mod known;
+pub mod link;
+pub mod loader;
+mod metadata;
+pub mod method;
+pub mod module;
+mod monitor;
+mod object;
+pub mod stack;
+mod string;
+pub mod thread;
+mod value;
+mod vm;
+
+pub use class::{Class, Field};
+pub use exception::{JResult, Thrown};
+pub use handle::{Handle, HandleMark, Root};
+pub use hooks::{Arguments, NativeBinder, NativeCode, TierPolicy};
+pub use known::{KnownClass, KnownField, KnownMethod, Reference};
+pub use loader::Loader;
+pub use method::Method;
+pub use object::{Obj, Primitive};
+pub use rung_abi::BasicType;
+pub use rung_heap::{Heap, HeapConfig, Strength};
+pub use thread::{Thread, ThreadState};
+pub use value::Value;
+pub use vm::{Hooks, StartError, Vm, VmOptions, vm};

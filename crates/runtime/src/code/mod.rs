@@ -1,0 +1,164 @@
+//! Compiled code: where it lives, and how it is put to use and taken out of use.
+
+mod cache;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub use cache::{CodeCache, CodeSpace};
+use rung_abi::code::{BaselineSite, BaselineTables, OptimizedTables, Site};
+use rung_abi::stubs::CodeAddress;
+use rung_events::{Event, Invalidate, InvalidateReason, Topic};
+
+use crate::{Method, Root, Thread, stack, vm};
+
+pub struct CompiledCode {
+    pub method: &'static Method,
+    pub start: CodeAddress,
+    pub bytes: u32,
+    pub kind: CodeKind,
+    is_retired: AtomicBool,
+}
+
+pub enum CodeKind {
+    Baseline(BaselineTables),
+    Optimized(Optimized),
+}
+
+pub struct Optimized {
+    pub tables: OptimizedTables,
+    /// The loop header at which the code takes over a frame; `None` if it is entered by calls.
+    pub osr_bci: Option<u16>,
+    /// False for a method's last compile, which a failed guess does not throw away.
+    pub speculates: bool,
+    /// The objects that the code mentions.
+    pub constants: Vec<Root>,
+}
+
+/// The code that is in use for one method.
+#[derive(Default)]
+pub(crate) struct InstalledCode {
+    baseline: Option<&'static CompiledCode>,
+    /// At most one for calls, and one for each loop.
+    optimized: Vec<&'static CompiledCode>,
+}
+
+impl InstalledCode {
+    fn optimized_for(&self, osr_bci: Option<u16>) -> Option<&'static CompiledCode> {
+        self.optimized.iter().copied().find(|code| code.osr_bci() == osr_bci)
+    }
+
+    fn update_entry(&self, method: &Method) {
+        let best = self.optimized_for(None).or(self.baseline);
+        method.set_body(best.map_or_else(|| method.interpreter_entry(), |code| code.start));
+    }
+}
+
+impl Method {
+    pub fn baseline_code(&self) -> Option<&'static CompiledCode> {
+        self.history().installed.lock().baseline
+    }
+
+    /// The tier 2 code for calls, or for the loop at `osr_bci`.
+    pub fn optimized_code(&self, osr_bci: Option<u16>) -> Option<&'static CompiledCode> {
+        self.history().installed.lock().optimized_for(osr_bci)
+    }
+}
+
+impl CompiledCode {
+    pub fn optimized(&self) -> Option<&Optimized> {
+        match &self.kind {
+            CodeKind::Optimized(optimized) => Some(optimized),
+            CodeKind::Baseline(_) => None,
+        }
+    }
+
+    pub fn osr_bci(&self) -> Option<u16> {
+        self.optimized()?.osr_bci
+    }
+
+    /// Where tier 1 code takes over an interpreter frame at a loop header.
+    pub fn loop_entry(&self, bci: u16) -> Option<CodeAddress> {
+        let CodeKind::Baseline(tables) = &self.kind else { return None };
+        self.address_by_bci(&tables.loop_entries, bci)
+    }
+
+    pub(crate) fn address_by_bci(&self, table: &[(u16, u32)], bci: u16) -> Option<CodeAddress> {
+        table.binary_search_by_key(&bci, |row| row.0).ok().map(|at| self.start + table[at].1)
+    }
+
+    pub(crate) fn baseline_site(&self, return_address: usize) -> Option<BaselineSite> {
+        let CodeKind::Baseline(BaselineTables { sites, .. }) = &self.kind else { return None };
+        let offset = return_address as u32 - self.start;
+        sites.binary_search_by_key(&offset, |site| site.return_offset).ok().map(|at| sites[at])
+    }
+
+    pub(crate) fn optimized_site(&self, return_address: usize) -> Option<&Site> {
+        let (sites, offset) = (&self.optimized()?.tables.sites, return_address as u32 - self.start);
+        sites.binary_search_by_key(&offset, |site| site.return_offset).ok().map(|at| &sites[at])
+    }
+
+    /// Puts the code to use. Tier 2 code goes through [`crate::hierarchy::Hierarchy::install`].
+    pub fn install_baseline(&'static self) {
+        assert!(self.optimized().is_none());
+        self.install();
+    }
+
+    pub(crate) fn install(&'static self) {
+        self.method.prepare();
+        let mut installed = self.method.history().installed.lock();
+        match self.kind {
+            CodeKind::Baseline(_) => installed.baseline = Some(self),
+            CodeKind::Optimized(_) => installed.optimized.insert(0, self),
+        }
+        installed.update_entry(self.method);
+    }
+
+    /// Stops new activations of tier 2 code; those that are running go on. False if that was done before.
+    fn retire(&'static self) -> bool {
+        if self.is_retired.swap(true, Ordering::AcqRel) {
+            return false;
+        }
+        let mut installed = self.method.history().installed.lock();
+        installed.optimized.retain(|&code| !std::ptr::eq(code, self));
+        installed.update_entry(self.method);
+        drop(installed);
+        vm().policy.retired(self);
+        true
+    }
+
+    /// Retires code whose guess failed. Its other frames are still right, and trap by themselves.
+    pub(crate) fn retire_after_trap(&'static self, reason: rung_events::TrapReason) {
+        if self.retire() {
+            self.report_invalidation(InvalidateReason::Trap(reason), 0);
+        }
+    }
+
+    fn report_invalidation(&self, reason: InvalidateReason, frames: u32) {
+        if vm().events.wants(Topic::Compilation) {
+            let (method, osr_bci) = (self.method.event_name(), self.osr_bci());
+            vm().events.emit(Event::Invalidate(Invalidate { method, osr_bci, reason, frames }));
+        }
+    }
+}
+
+impl Thread {
+    /// Retires code whose assumptions no longer hold, and has each of its frames deoptimize when it next runs.
+    pub(crate) fn invalidate(&mut self, broken: Vec<(&'static CompiledCode, InvalidateReason)>) {
+        if broken.is_empty() {
+            return;
+        }
+        let was_in_use: Vec<bool> = broken.iter().map(|(code, _)| code.retire()).collect();
+        let mut frames = vec![0; broken.len()];
+        self.stop_the_world(|_, world| {
+            stack::redirect_frames(world, |code| {
+                let index = broken.iter().position(|&(other, _)| std::ptr::eq(other, code));
+                index.inspect(|&index| frames[index] += 1).is_some()
+            });
+        });
+        for (((code, reason), was_in_use), frames) in broken.into_iter().zip(was_in_use).zip(frames) {
+            if was_in_use || frames > 0 {
+                code.report_invalidation(reason, frames);
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Hardware faults: implicit null checks, and the report of a crash.
+
+use std::ffi::{c_int, c_void};
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rung_abi::calls::RuntimeCall;
+use rung_abi::memory_map::{CODE_CACHE, NULL_GUARD};
+
+use crate::{Thread, vm};
+
+const REPORTED_FRAMES: usize = 40;
+
+pub(crate) fn install_handlers() {
+    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP] {
+        // SAFETY: a zeroed `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = on_fault as *const () as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_NODEFER;
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+}
+
+extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
+    // SAFETY: the kernel passes both, and they are this handler's alone.
+    let (address, registers) =
+        unsafe { ((*info).si_addr().addr(), &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs) };
+    let [pc, sp, fp] = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|register| register as usize);
+    let at = registers[pc] as usize;
+    if signal == libc::SIGSEGV && NULL_GUARD.contains(&address) && CODE_CACHE.contains(&at) {
+        let stubs = &vm().stubs;
+        if stubs.interpreter.code.contains(&(at as u32)) {
+            registers[pc] = stubs.interpreter.null_fault.into();
+            return;
+        }
+        let return_address = at + 1;
+        let stub = vm().code.find(at).and_then(|code| match code.optimized() {
+            Some(_) => code.optimized_site(return_address).map(|_| stubs.shared.deoptimize),
+            None => {
+                code.baseline_site(return_address).map(|_| stubs.shared.runtime[RuntimeCall::ThrowNullPointer as usize])
+            }
+        });
+        if let Some(stub) = stub {
+            registers[sp] -= 8;
+            // SAFETY: generated code keeps nothing below its stack pointer, and the kernel's signal frame spares the
+            // 128 bytes there.
+            unsafe { std::ptr::with_exposed_provenance_mut::<usize>(registers[sp] as usize).write(return_address) };
+            registers[pc] = stub.into();
+            return;
+        }
+    }
+    report_crash(signal, address, at, registers[fp] as usize);
+}
+
+/// Says what can be said, and dies of the signal. What is least likely to fault again is written first.
+fn report_crash(signal: c_int, address: usize, at: usize, frame_pointer: usize) -> ! {
+    static IS_REPORTING: AtomicBool = AtomicBool::new(false);
+    let say = |text: &str| _ = std::io::stderr().write_all(text.as_bytes());
+    if !IS_REPORTING.swap(true, Ordering::SeqCst) {
+        let (place, advice) = describe(at);
+        say(&format!("vm-cli: crashed with signal {signal}, address {address:#x}, at {at:#x} in {place}\n{advice}"));
+        vm().events.flush();
+        if let Some(state) = Thread::current_state() {
+            // SAFETY: none to speak of, but the process is lost already, and a second fault just ends it.
+            let thread = unsafe { Thread::from_abi(state.cast()) };
+            if CODE_CACHE.contains(&at) {
+                thread.abi.last_frame.set(frame_pointer);
+            }
+            let mut line = String::new();
+            for frame in thread.frames().take(REPORTED_FRAMES) {
+                line.clear();
+                _ = writeln!(line, "  called from {} at bci {}", frame.method, frame.bci);
+                say(&line);
+            }
+        }
+    }
+    // SAFETY: both calls may be made in a signal handler.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+    std::process::abort()
+}
+
+/// What the code at an address is, and the flag that would avoid it.
+fn describe(at: usize) -> (String, &'static str) {
+    match vm().code.find(at) {
+        Some(code) => {
+            let (tier, advice) = match code.optimized() {
+                Some(_) => (2, "  --tier-stop 1 avoids this code\n"),
+                None => (1, "  --tier-stop 0 avoids this code\n"),
+            };
+            (format!("tier {tier} code of {}, offset {:#x}", code.method, at - code.start as usize), advice)
+        }
+        None if vm().stubs.interpreter.code.contains(&(at as u32)) => ("the interpreter".to_owned(), ""),
+        None if CODE_CACHE.contains(&at) => ("a stub".to_owned(), ""),
+        None => ("the VM or a native library".to_owned(), ""),
+    }
+}

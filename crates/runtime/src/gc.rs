@@ -1,0 +1,139 @@
+//! Running a collection: stopping the world, and handing the heap its roots.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::{Condvar, Mutex};
+use rung_abi::thread::RECURSIVE_LOCK;
+use rung_events::{Event, GcCause, GcKind, Topic};
+use rung_heap::{Request, Roots};
+
+use crate::monitor::Monitor;
+use crate::stack::ReferenceMaps;
+use crate::thread::Stopped;
+use crate::{Handle, KnownField, Thread, ThreadState, Vm, vm};
+
+static SOFT_CLOCK: KnownField<i64> = KnownField::new("java/lang/ref/SoftReference", "clock");
+
+pub(crate) struct Collector {
+    started: Instant,
+    maps: Mutex<ReferenceMaps>,
+    totals: Mutex<[GcTotals; 2]>,
+    pending_gate: Mutex<()>,
+    references_pending: Condvar,
+}
+
+/// The collections of one kind so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GcTotals {
+    pub count: u64,
+    pub pause: std::time::Duration,
+}
+
+impl Default for Collector {
+    fn default() -> Self {
+        let (maps, totals, pending_gate, references_pending) = Default::default();
+        Self { started: Instant::now(), maps, totals, pending_gate, references_pending }
+    }
+}
+
+impl Vm {
+    pub fn gc_totals(&self, kind: GcKind) -> GcTotals {
+        self.collector.totals.lock()[kind as usize]
+    }
+}
+
+struct AllRoots<'a> {
+    world: &'a Stopped<'a>,
+    maps: &'a mut ReferenceMaps,
+    monitors: Vec<(usize, Arc<Monitor>)>,
+}
+
+impl Roots for AllRoots<'_> {
+    fn strong(&mut self, visit: &mut dyn FnMut(&mut usize)) {
+        for thread in self.world.threads() {
+            visit_thread(thread, visit);
+            self.maps.visit_frames(self.world, thread, visit);
+        }
+        self.monitors.iter_mut().for_each(|(object, _)| visit(object));
+    }
+
+    /// The runtime's weak references are all in the root table.
+    fn weak(&mut self, _: &mut dyn FnMut(&mut usize)) {}
+}
+
+fn visit_thread(thread: &ThreadState, visit: &mut dyn FnMut(&mut usize)) {
+    let mut visit_tagged = |cell: &Cell<usize>, tag: usize| {
+        let mut object = cell.get() & !tag;
+        visit(&mut object);
+        cell.set(object | cell.get() & tag);
+    };
+    visit_tagged(&thread.abi.thread_object, 0);
+    visit_tagged(&thread.abi.pending_exception, 0);
+    thread.handles.for_each(|cell| visit_tagged(cell, 0));
+    thread.abi.locks[1..=thread.abi.lock_count.get()].iter().for_each(|cell| visit_tagged(cell, RECURSIVE_LOCK));
+}
+
+impl Thread {
+    /// `System.gc()`
+    pub fn collect_garbage(&mut self) {
+        self.collect_for(GcCause::Requested, 0, false);
+    }
+
+    /// Collects until `bytes` are free, and returns them.
+    pub(crate) fn collect_for(&mut self, cause: GcCause, bytes: usize, old: bool) -> Option<usize> {
+        let heap = &vm().heap;
+        let collections_before = heap.collections();
+        self.stop_the_world(|t, world| {
+            // Threads run out of room together; the first one's collection serves the rest.
+            if cause == GcCause::Allocation && heap.collections() != collections_before {
+                let address = if old { heap.allocate_old(bytes) } else { heap.allocate(&t.abi, bytes) };
+                if address.is_some() {
+                    return address;
+                }
+            }
+            let now_ms = vm().collector.started.elapsed().as_millis() as i64;
+            t.collect(world, Request { cause, bytes, old, now_ms })
+        })
+    }
+
+    fn collect(&mut self, world: &Stopped<'_>, request: Request) -> Option<usize> {
+        let Vm { heap, collector, monitors, events, .. } = vm();
+        let now_ms = request.now_ms;
+        world.threads().for_each(|thread| heap.retire_buffer(&thread.abi));
+        let mut maps = collector.maps.lock();
+        let mut roots = AllRoots { world, maps: &mut maps, monitors: monitors.take_busy(self, world) };
+        // SAFETY: the world is stopped, every buffer is retired, and `&mut self` rules out raw references here.
+        let collection = unsafe { heap.collect(request, &mut roots) };
+        monitors.put_back(roots.monitors);
+        if let Some(class) = vm().boot_loader.find_loaded(b"java/lang/ref/SoftReference") {
+            SOFT_CLOCK.set(class.mirror(self), now_ms);
+        }
+        if heap.has_pending_references() {
+            let _gate = collector.pending_gate.lock();
+            collector.references_pending.notify_all();
+        }
+        for event in collection.events {
+            let totals = &mut collector.totals.lock()[event.kind as usize];
+            *totals = GcTotals { count: totals.count + 1, pause: totals.pause + event.pause };
+            if events.wants(Topic::Gc) {
+                events.emit(Event::Gc(event));
+            }
+        }
+        collection.allocated
+    }
+
+    /// Blocks until the collector has cleared a reference that is to be queued.
+    pub fn wait_for_pending_references(&mut self) {
+        let Vm { heap, collector, .. } = vm();
+        let none_yet = |(): &mut ()| !heap.has_pending_references();
+        self.blocking(|| collector.references_pending.wait_while(&mut collector.pending_gate.lock(), none_yet));
+    }
+
+    /// The head of the cleared references, which are chained through `discovered`.
+    pub fn take_pending_references(&self) -> Option<Handle> {
+        // SAFETY: the heap keeps the list's head current.
+        self.handle_of(unsafe { self.object_at(vm().heap.take_pending_references()) })
+    }
+}

@@ -1,0 +1,168 @@
+//! Class hierarchy analysis, and the code that depends on its answers.
+//!
+//! Only concrete classes whose initialization has begun count, since no other class can have an instance. So a class
+//! that is merely loaded, by the verifier say, costs no compiled code its assumptions.
+
+use hashbrown::HashMap;
+use parking_lot::Mutex;
+use rung_abi::RootSlot;
+use rung_events::InvalidateReason;
+
+use crate::code::CompiledCode;
+use crate::known::CALL_SITE_TARGET;
+use crate::{Class, Handle, Method, Thread};
+
+/// Something that is true now, and that compiled code relies on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Assumption {
+    /// A call of `method` on any instance of `context` runs `target`.
+    UniqueTarget { context: &'static Class, method: &'static Method, target: &'static Method },
+    /// Every instance of `of` has the class `is`.
+    UniqueConcreteSubtype { of: &'static Class, is: &'static Class },
+    /// The root slots are the code's own.
+    CallSiteTarget { site: RootSlot, target: RootSlot },
+}
+
+#[derive(Default)]
+pub struct Hierarchy {
+    /// Held from a change until the code that it breaks is out of use, and while code is installed.
+    changing: Mutex<()>,
+    state: Mutex<State>,
+}
+
+type Dependents = Vec<(Assumption, &'static CompiledCode)>;
+
+#[derive(Default)]
+struct State {
+    types: HashMap<&'static Class, Subtypes>,
+    /// By the identity hash of the call site.
+    call_sites: HashMap<i32, Dependents>,
+}
+
+#[derive(Default)]
+struct Subtypes {
+    concrete: Vec<&'static Class>,
+    dependents: Dependents,
+}
+
+impl Assumption {
+    /// Whether a class that is a subtype of the assumption's context keeps it true.
+    fn holds_for(self, class: &'static Class) -> bool {
+        match self {
+            Self::UniqueTarget { method, target, .. } => class.select(method).ok() == Some(target),
+            Self::UniqueConcreteSubtype { is, .. } => class == is,
+            Self::CallSiteTarget { .. } => true,
+        }
+    }
+
+    fn broken_by(self, class: &Class) -> InvalidateReason {
+        match self {
+            Self::UniqueTarget { method, .. } => {
+                InvalidateReason::NewImplementation { class: class.to_string(), method: method.event_name() }
+            }
+            Self::UniqueConcreteSubtype { of, .. } => {
+                InvalidateReason::NewSubtype { class: class.to_string(), of: of.to_string() }
+            }
+            Self::CallSiteTarget { .. } => InvalidateReason::CallSiteRetargeted,
+        }
+    }
+}
+
+impl State {
+    fn concrete_subtypes(&self, class: &'static Class) -> &[&'static Class] {
+        self.types.get(class).map_or(&[], |subtypes| &subtypes.concrete)
+    }
+
+    fn holds(&self, t: &Thread, assumption: Assumption) -> bool {
+        match assumption {
+            Assumption::UniqueTarget { context, .. } | Assumption::UniqueConcreteSubtype { of: context, .. } => {
+                self.concrete_subtypes(context).iter().all(|class| assumption.holds_for(class))
+            }
+            Assumption::CallSiteTarget { site, target } => {
+                t.read_root(site).is_some_and(|site| CALL_SITE_TARGET.get(site) == t.read_root(target))
+            }
+        }
+    }
+
+    fn dependents_for(&mut self, t: &Thread, assumption: Assumption) -> &mut Dependents {
+        match assumption {
+            Assumption::UniqueTarget { context, .. } | Assumption::UniqueConcreteSubtype { of: context, .. } => {
+                &mut self.types.entry(context).or_default().dependents
+            }
+            Assumption::CallSiteTarget { site, .. } => {
+                self.call_sites.entry(t.read_root(site).map_or(0, |site| site.identity_hash(t))).or_default()
+            }
+        }
+    }
+}
+
+impl Hierarchy {
+    /// The one method that a call of `method` can run on today's instances of `context`.
+    pub fn unique_target(&self, context: &'static Class, method: &'static Method) -> Option<&'static Method> {
+        if !context.is_subtype_of(method.class()) {
+            return None;
+        }
+        let state = self.state.lock();
+        let (first, others) = state.concrete_subtypes(context).split_first()?;
+        let target = first.select(method).ok()?;
+        others.iter().all(|class| class.select(method).ok() == Some(target)).then_some(target)
+    }
+
+    /// The one class that today's instances of `class` can have. Never an answer for an array type.
+    pub fn unique_concrete_subtype(&self, class: &'static Class) -> Option<&'static Class> {
+        match self.state.lock().concrete_subtypes(class) {
+            &[only] if !only.is_array() => Some(only),
+            _ => None,
+        }
+    }
+
+    /// Puts tier 2 code to use, unless an assumption has been broken since it was made.
+    pub fn install(&self, t: &mut Thread, code: &'static CompiledCode, assumptions: &[Assumption]) -> bool {
+        let _changing = t.blocking(|| self.changing.lock());
+        let mut state = self.state.lock();
+        if !assumptions.iter().all(|&assumption| state.holds(t, assumption)) {
+            return false;
+        }
+        for &assumption in assumptions {
+            state.dependents_for(t, assumption).push((assumption, code));
+        }
+        code.install();
+        true
+    }
+
+    /// Called before a class can have its first instance.
+    pub(crate) fn add_concrete_class(&self, t: &mut Thread, class: &'static Class) {
+        let _changing = t.blocking(|| self.changing.lock());
+        let mut broken = Vec::new();
+        let mut state = self.state.lock();
+        for supertype in class.ancestors().chain(class.all_interfaces()) {
+            let subtypes = state.types.entry(supertype).or_default();
+            subtypes.concrete.push(class);
+            let failed = subtypes.dependents.extract_if(.., |(assumption, _)| !assumption.holds_for(class));
+            broken.extend(failed.map(|(assumption, code)| (code, assumption.broken_by(class))));
+        }
+        drop(state);
+        t.invalidate(broken);
+    }
+
+    /// `CallSite.setTarget`: code that took the old target for a constant is out of use before the new one shows.
+    pub fn set_call_site_target(&self, t: &mut Thread, call_site: Handle, target: Handle) {
+        let _changing = t.blocking(|| self.changing.lock());
+        let is_broken = |(assumption, _): &mut (Assumption, _)| match *assumption {
+            Assumption::CallSiteTarget { site, target: assumed } => {
+                t.read_root(site) == Some(call_site.get(t)) && t.read_root(assumed) != Some(target.get(t))
+            }
+            _ => false,
+        };
+        let broken = match self.state.lock().call_sites.get_mut(&call_site.get(t).identity_hash(t)) {
+            Some(dependents) => dependents
+                .extract_if(.., is_broken)
+                .map(|(_, code)| (code, InvalidateReason::CallSiteRetargeted))
+                .collect(),
+            None => Vec::new(),
+        };
+        t.invalidate(broken);
+        CALL_SITE_TARGET.store(t, call_site, target);
+        std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+    }
+}

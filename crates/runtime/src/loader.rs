@@ -1,0 +1,215 @@
+//! Class loaders, and finding classes by name.
+
+use std::sync::OnceLock;
+
+use hashbrown::HashMap;
+use parking_lot::{Mutex, RwLock};
+use rung_classfile::{Checks, descriptor, mutf8};
+
+use crate::class::{Definition, package_of};
+use crate::metadata::Arena;
+use crate::module::{Module, Packages};
+use crate::{BasicType, Class, Handle, JResult, KnownField, KnownMethod, Obj, Reference, Root, Thread, known, vm};
+
+const CLASS_LOADER: &str = "java/lang/ClassLoader";
+static NATIVE_LOADER: KnownField<u64> = KnownField::new(CLASS_LOADER, "vm.loader");
+static NAME_AND_ID: KnownField<Reference> = KnownField::new(CLASS_LOADER, "nameAndId");
+static PARALLEL_LOCKS: KnownField<Reference> = KnownField::new(CLASS_LOADER, "parallelLockMap");
+static UNNAMED_MODULE: KnownField<Reference> = KnownField::new(CLASS_LOADER, "unnamedModule");
+static LOAD_CLASS: KnownMethod = KnownMethod::new(CLASS_LOADER, "loadClass", "(Ljava/lang/String;)Ljava/lang/Class;");
+
+/// The VM's side of a `ClassLoader`, or the boot loader. Loaders compare by identity.
+#[derive(Default)]
+pub struct Loader {
+    object: Option<Root>,
+    /// The boot or the platform loader.
+    pub(crate) is_privileged: bool,
+    pub(crate) arena: Arena,
+    /// The classes that this loader defined, or was asked for by the VM.
+    classes: RwLock<HashMap<&'static [u8], &'static Class>>,
+    /// The classes whose supertypes are being loaded, with the threads that do it.
+    defining: Mutex<Vec<(usize, &'static [u8])>>,
+    pub(crate) packages: Packages,
+    pub(crate) unnamed_module: OnceLock<&'static Module>,
+}
+
+impl PartialEq for Loader {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Loader {
+    pub(crate) fn boot() -> &'static Self {
+        Box::leak(Box::new(Self { is_privileged: true, ..Self::default() }))
+    }
+
+    /// The loader behind a `ClassLoader`; null stands for the boot loader.
+    pub fn of(t: &Thread, object: Option<Obj<'_>>) -> &'static Self {
+        static CREATING: Mutex<()> = Mutex::new(());
+        let Some(object) = object else { return vm().boot_loader };
+        // SAFETY: only the code below writes the injected field.
+        let existing =
+            || unsafe { std::ptr::with_exposed_provenance::<Self>(NATIVE_LOADER.get(object) as usize).as_ref() };
+        existing().unwrap_or_else(|| {
+            let _creating = CREATING.lock();
+            existing().unwrap_or_else(|| {
+                let is_privileged =
+                    object.class().is_boot_class(b"jdk/internal/loader/ClassLoaders$PlatformClassLoader");
+                let loader = Self { object: Some(Root::strong(object)), is_privileged, ..Self::default() };
+                let loader: &'static Self = Box::leak(Box::new(loader));
+                if let Some(module) = UNNAMED_MODULE.get(object) {
+                    loader.unnamed_module().bind(t, module);
+                }
+                NATIVE_LOADER.set(object, std::ptr::from_ref(loader).expose_provenance() as u64);
+                loader
+            })
+        })
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.object.is_none()
+    }
+
+    pub fn object<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
+        self.object.as_ref()?.get(t)
+    }
+
+    /// How error messages name this loader.
+    pub fn describe(&self, t: &Thread) -> String {
+        match self.object(t) {
+            None => "'bootstrap'".to_owned(),
+            Some(object) => NAME_AND_ID.get(object).map_or_else(|| object.class().to_string(), Obj::string_lossy),
+        }
+    }
+
+    /// The classes that this loader has defined or initiated; neither hidden classes nor arrays.
+    pub fn classes(&self) -> Vec<&'static Class> {
+        self.classes.read().values().copied().collect()
+    }
+
+    /// Records `class` under its name, and returns whichever class has that name now.
+    pub(crate) fn record(&self, class: &'static Class) -> &'static Class {
+        self.classes.write().entry(class.name).or_insert(class)
+    }
+
+    /// Finds a class or an array class without loading or making anything.
+    pub fn find_loaded(&self, name: &[u8]) -> Option<&'static Class> {
+        match name.strip_prefix(b"[") {
+            Some(element) => self.find_loaded_type(element)?.array_if_made(),
+            None => self.classes.read().get(name).copied(),
+        }
+    }
+
+    /// [`Self::find_loaded`] for a field descriptor.
+    pub fn find_loaded_type(&self, descriptor: &[u8]) -> Option<&'static Class> {
+        match parse_type(descriptor)? {
+            Type::Primitive(class) => Some(class),
+            Type::Named(name) => self.find_loaded(name),
+        }
+    }
+
+    /// Loads a class by its internal name, or an array class by its descriptor.
+    /// `None`, or a `ClassNotFoundException` from the loader's Java code, means that there is none.
+    pub fn try_load(&'static self, t: &mut Thread, name: &[u8]) -> JResult<Option<&'static Class>> {
+        if let Some(class) = self.find_loaded(name) {
+            return Ok(Some(class));
+        }
+        if let Some(element) = name.strip_prefix(b"[") {
+            let element = match parse_type(element).filter(|_| !name.starts_with(&[b'['; 256])) {
+                Some(Type::Primitive(class)) => Some(class).filter(|class| class.basic_type() != BasicType::Void),
+                Some(Type::Named(name)) => self.try_load(t, name)?,
+                None => None,
+            };
+            return element.map(|element| element.array_of(t)).transpose();
+        }
+        let class = match t.handle_of(self.object(t)) {
+            None => self.load_from_image(t, name)?,
+            Some(loader) => t.scope(|t| ask_java_loader(t, loader, name))?,
+        };
+        Ok(class.map(|class| self.record(class)))
+    }
+
+    /// As [`Self::try_load`], with a `NoClassDefFoundError` if there is no such class.
+    pub fn load(&'static self, t: &mut Thread, name: &[u8]) -> JResult<&'static Class> {
+        t.scope(|t| {
+            let cause = match self.try_load(t, name) {
+                Ok(Some(class)) => return Ok(class),
+                Ok(None) => None,
+                Err(thrown) => Some(t.catch_only(thrown, &known::CLASS_NOT_FOUND)?),
+            };
+            Err(t.throw_with("java/lang/NoClassDefFoundError", Some(&mutf8::to_string_lossy(name)), cause))
+        })
+    }
+
+    /// Loads the class of a field descriptor or of `V`.
+    pub fn load_type(&'static self, t: &mut Thread, descriptor: &[u8]) -> JResult<&'static Class> {
+        match parse_type(descriptor) {
+            Some(Type::Primitive(class)) => Ok(class),
+            Some(Type::Named(name)) => self.load(t, name),
+            None => Err(t.throw("java/lang/NoClassDefFoundError", mutf8::to_string_lossy(descriptor))),
+        }
+    }
+
+    /// Loads the parameter types of a method descriptor.
+    pub fn load_parameter_types(&'static self, t: &mut Thread, method: &[u8]) -> JResult<Vec<&'static Class>> {
+        descriptor::parameters(method).map(|parameter| self.load_type(t, parameter)).collect()
+    }
+
+    fn load_from_image(&'static self, t: &mut Thread, name: &[u8]) -> JResult<Option<&'static Class>> {
+        let module = self.module_of_package(package_of(name));
+        let Some(bytes) = module.name.as_ref().and_then(|module| vm().image.find_class(module.as_bytes(), name)) else {
+            return Ok(None);
+        };
+        self.create(t, bytes, Checks::Trusted, Definition { name: Some(name), ..Definition::default() }).map(Some)
+    }
+
+    /// `None` if this thread is already loading the supertypes of `name`, which is then its own supertype.
+    pub(crate) fn begin_defining(&'static self, t: &Thread, name: &'static [u8]) -> Option<Defining> {
+        let entry = (t.id(), name);
+        let mut defining = self.defining.lock();
+        (!defining.contains(&entry)).then(|| {
+            defining.push(entry);
+            Defining { loader: self, entry }
+        })
+    }
+}
+
+pub(crate) struct Defining {
+    loader: &'static Loader,
+    entry: (usize, &'static [u8]),
+}
+
+impl Drop for Defining {
+    fn drop(&mut self) {
+        self.loader.defining.lock().retain(|entry| *entry != self.entry);
+    }
+}
+
+fn ask_java_loader(t: &mut Thread, loader: Handle, name: &[u8]) -> JResult<Option<&'static Class>> {
+    let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+    let arguments = [loader.into(), t.new_string_from_mutf8(&dotted)?.into()];
+    let result = match PARALLEL_LOCKS.get(loader.get(t)) {
+        Some(_) => LOAD_CLASS.call(t, &arguments),
+        None => t.synchronized(loader, |t| LOAD_CLASS.call(t, &arguments)),
+    }?;
+    Ok(result.object().map(|mirror| mirror.get(t).as_class()).filter(|class| class.name == name && !class.is_primitive))
+}
+
+enum Type<'a> {
+    Primitive(&'static Class),
+    /// An internal name or an array descriptor.
+    Named(&'a [u8]),
+}
+
+fn parse_type(descriptor: &[u8]) -> Option<Type<'_>> {
+    match descriptor {
+        [b'[', ..] => Some(Type::Named(descriptor)),
+        [b'L', name @ .., b';'] if !name.starts_with(b"[") => Some(Type::Named(name)),
+        [letter] => {
+            let primitive = BasicType::from_letter(*letter).filter(|ty| !ty.is_reference())?;
+            Some(Type::Primitive(Class::primitive(primitive)))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,124 @@
+//! Making and reading profiles; [`rung_abi::profile`] has their layout.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+
+use rung_abi::profile::{Cell, INDEX_SPAN, IndexEntry, NULL_SEEN, POLYMORPHIC, TypeTable};
+use rung_classfile::bytecode::{Instruction, InvokeKind, Operation};
+
+use super::Method;
+use crate::metadata::{low_address, low_slice};
+use crate::{BasicType, Class, vm};
+
+fn cells_of(instruction: &Instruction<'_>) -> usize {
+    match instruction.operation {
+        Operation::Switch(switch) => 1 + switch.len(),
+        Operation::If { .. }
+        | Operation::Invoke { kind: InvokeKind::Virtual | InvokeKind::Interface, .. }
+        | Operation::CheckCast { .. }
+        | Operation::InstanceOf { .. }
+        | Operation::ArrayStore(BasicType::Reference) => 1,
+        _ => 0,
+    }
+}
+
+impl Method {
+    /// Gives the method a profile, unless it has one.
+    pub fn start_profiling(&self) {
+        let Some(code) = self.bytecode().filter(|_| self.profile().is_none()) else { return };
+        let mut index = vec![IndexEntry::default(); code.bytes.len().div_ceil(INDEX_SPAN)];
+        for instruction in code.instructions().flatten() {
+            for bci in (instruction.bci as usize..).take(cells_of(&instruction)) {
+                index[bci / INDEX_SPAN].owners |= 1 << (bci % INDEX_SPAN);
+            }
+        }
+        let cells: usize = index.iter().map(|entry| entry.owners.count_ones() as usize).sum();
+        // Index entries and cells are both two words, so one allocation holds them side by side.
+        let block = self.class().loader.arena.add_defaults::<Cell>(index.len() + cells);
+        let mut next_cell = low_address(block) + size_of_val(index.as_slice()) as u32;
+        for (words, entry) in block.iter_mut().zip(index) {
+            *words = Cell { first: entry.owners.into(), second: next_cell.into() };
+            next_cell += entry.owners.count_ones() * size_of::<Cell>() as u32;
+        }
+        _ = self.abi.profile.compare_exchange(0, low_address(block), AcqRel, Acquire);
+    }
+
+    pub fn profile(&self) -> Option<Profile> {
+        let address = Some(self.abi.profile.load(Acquire)).filter(|&address| address != 0)?;
+        // SAFETY: `start_profiling` made an index of this length.
+        Some(Profile(unsafe { low_slice(address, self.bytecode()?.bytes.len().div_ceil(INDEX_SPAN)) }))
+    }
+}
+
+/// A view of counters that other threads may be changing.
+#[derive(Clone, Copy)]
+pub struct Profile(&'static [IndexEntry]);
+
+#[derive(Clone, Debug, Default)]
+pub struct TypeProfile {
+    /// Most frequent first.
+    pub classes: Vec<(&'static Class, u32)>,
+    /// The count of classes that found no room.
+    pub others: u32,
+    pub null_seen: bool,
+}
+
+impl Profile {
+    /// The cell that `bci` owns. Case `i` of a switch at `bci` has that of `bci + 1 + i`.
+    pub fn cell(self, bci: usize) -> Option<&'static Cell> {
+        let address = self.0.get(bci / INDEX_SPAN)?.cell_address(bci)?;
+        // SAFETY: the index names only cells of its own block.
+        unsafe { low_slice(address, 1) }.first()
+    }
+
+    /// How often a conditional branch was taken, and not taken.
+    pub fn branch(self, bci: u16) -> Option<(u32, u32)> {
+        self.cell(bci.into()).map(|cell| (cell.first.load(Relaxed), cell.second.load(Relaxed)))
+    }
+
+    /// How often a switch took its default, and then each case.
+    pub fn switch(self, bci: u16, cases: usize) -> Option<Vec<u32>> {
+        (0..=cases).map(|at| Some(self.cell(usize::from(bci) + at)?.first.load(Relaxed))).collect()
+    }
+
+    /// The classes that a call, cast or array store has met.
+    ///
+    /// # Safety
+    /// The instruction at `bci` is one of those.
+    pub unsafe fn types(self, bci: u16) -> Option<TypeProfile> {
+        let cell = self.cell(bci.into())?;
+        let (first, second) = (cell.first.load(Acquire), cell.second.load(Relaxed));
+        let (rows, others) = if first & POLYMORPHIC == 0 {
+            (vec![(first, second & !NULL_SEEN)], 0)
+        } else {
+            // SAFETY: a tagged word is the address of a table.
+            let table = &unsafe { low_slice::<TypeTable>(first & !POLYMORPHIC, 1) }[0];
+            let rows = table.rows.iter().map(|row| (row.first.load(Relaxed), row.second.load(Relaxed)));
+            (rows.collect(), table.others.load(Relaxed))
+        };
+        let mut classes: Vec<(&'static Class, u32)> = Vec::new();
+        for (address, count) in rows.into_iter().filter(|&(address, _)| address != 0) {
+            // SAFETY: generated code stores only classes here.
+            let class = unsafe { Class::from_address(address) };
+            // Racing threads can give one class two rows.
+            match classes.iter_mut().find(|(other, _)| *other == class) {
+                Some((_, total)) => *total = total.saturating_add(count),
+                None => classes.push((class, count)),
+            }
+        }
+        classes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        Some(TypeProfile { classes, others, null_seen: second & NULL_SEEN != 0 })
+    }
+}
+
+/// Gives a type cell that has met its second class a table. If another thread got there first, one count is lost.
+pub(crate) fn grow_type_cell(cell: &Cell, class: u32) {
+    let first = cell.first.load(Acquire);
+    if first & POLYMORPHIC != 0 {
+        return;
+    }
+    let mut table = TypeTable::default();
+    table.rows[0] = Cell { first: first.into(), second: (cell.second.load(Relaxed) & !NULL_SEEN).into() };
+    table.rows[1] = Cell { first: class.into(), second: 1.into() };
+    let table = vm().boot_loader.arena.add(table);
+    _ = cell.first.compare_exchange(first, low_address(table) | POLYMORPHIC, AcqRel, Relaxed);
+}

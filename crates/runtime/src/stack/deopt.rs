@@ -1,0 +1,231 @@
+//! Replacing a tier 2 frame with the interpreter frames that it stands for.
+//!
+//! All that can reach a safepoint comes first, while the old frame still protects its references. Then the values are
+//! copied into an image of the new frames, which the stub lays over the old one.
+
+use std::sync::atomic::Ordering;
+
+use rung_abi::code::{Location, Scope, SiteKind, VirtualKind, VirtualObject};
+use rung_abi::frame;
+use rung_abi::stubs::CodeAddress;
+use rung_events::{AfterDeopt, Deopt, Event, Topic, TrapReason};
+
+use super::{Frame, FrameKind, JavaFrame, OptimizedFrame};
+use crate::{BasicType, Class, Handle, JResult, Method, Obj, Thread, Value, vm};
+
+const RAX: u8 = 0;
+
+/// The objects made for a frame's virtual objects, by their index in the code's tables.
+type Materialized = [(u32, Handle)];
+
+impl Frame {
+    /// The 64 bits at a location of this tier 2 frame.
+    pub(super) fn read(self, t: &Thread, location: Location, objects: &Materialized) -> u64 {
+        // SAFETY: a site names registers only if its callee is an exit frame that saved them.
+        let saved = || unsafe { &*self.saved_registers() };
+        match location {
+            Location::Dead => 0,
+            Location::Constant(value) => value as u64,
+            Location::WideConstant(low, high) => u64::from(high) << 32 | u64::from(low),
+            Location::Object(slot) => Obj::address_of(t.read_root(slot)) as u64,
+            Location::Register(number) => saved().general[usize::from(number)],
+            Location::Xmm(number) => saved().xmm[usize::from(number)],
+            Location::Stack(offset) => self.word(offset) as u64,
+            Location::Virtual(index) => {
+                let made = objects.iter().find(|(other, _)| *other == index);
+                made.map_or(0, |(_, object)| object.get(t).address() as u64)
+            }
+        }
+    }
+}
+
+impl OptimizedFrame {
+    fn slots_of(self, scope: &Scope) -> &'static [Location] {
+        &self.tables.values[scope.slots.start as usize..scope.slots.end as usize]
+    }
+
+    fn virtual_object(self, index: u32) -> &'static VirtualObject {
+        &self.tables.virtual_objects[index as usize]
+    }
+
+    /// The virtual objects that the scopes can reach.
+    fn virtual_objects(self) -> Vec<u32> {
+        let mut pending: Vec<Location> =
+            self.scopes().flat_map(|scope| self.slots_of(scope).iter().chain([&scope.lock])).copied().collect();
+        let mut found = Vec::new();
+        while let Some(location) = pending.pop() {
+            if let Location::Virtual(index) = location
+                && !found.contains(&index)
+            {
+                found.push(index);
+                pending.extend(self.virtual_object(index).fields.iter().map(|field| field.2));
+            }
+        }
+        found
+    }
+}
+
+impl Thread {
+    /// Fills `resume` for the calling frame.
+    pub(crate) fn deoptimize(&mut self) {
+        let frame = self.calling_frame().expect("tier 2 code made this call");
+        let FrameKind::Optimized(optimized) = frame.kind else { unreachable!("only tier 2 code deoptimizes") };
+        let innermost = optimized.scopes().next().expect("a site has a scope");
+        let is_throwing = self.pending_exception().is_some();
+        let result = match optimized.site.kind {
+            SiteKind::JavaCall if !is_throwing => self.call_result(frame, innermost.into()),
+            _ => Value::Void,
+        };
+        self.learn_from_deoptimization(frame, optimized);
+
+        let exception = self.take_exception();
+        let Ok(objects) = self.materialize(frame, optimized) else { return self.abandon(frame, optimized) };
+        if optimized.site.kind == SiteKind::Entry {
+            // SAFETY: a scope's lock is a reference, or dead and so 0.
+            let lock =
+                unsafe { Value::from_bits(self, BasicType::Reference, frame.read(self, innermost.lock, &objects)) };
+            lock.object().into_iter().for_each(|lock| self.lock(lock));
+        }
+        _ = exception.map(|exception| self.throw_object(exception));
+
+        let stubs = &vm().stubs.interpreter;
+        let target = match optimized.site.kind {
+            _ if is_throwing => stubs.resume_throwing,
+            SiteKind::JavaCall => stubs.resume_after_call,
+            _ => stubs.resume,
+        };
+        self.abi.resume.result.set(result.bits(self));
+        self.build_frames(frame, optimized, &objects, target);
+    }
+
+    fn call_result(&self, frame: Frame, call: JavaFrame) -> Value {
+        call.method.prepare();
+        let value_type = call.method.link_at(call.bci).expect("a call has a link").value_type;
+        // SAFETY: the callee has just returned a value of this type, and no safepoint has passed.
+        unsafe { Value::from_bits(self, value_type, frame.read(self, Location::Register(RAX), &[])) }
+    }
+
+    /// Records the failed guess, retires the code if it should be compiled again, and reports it.
+    fn learn_from_deoptimization(&mut self, frame: Frame, optimized: OptimizedFrame) {
+        let speculates = optimized.code.optimized().is_some_and(|code| code.speculates);
+        let (reason, retires) = match optimized.site.kind {
+            SiteKind::Trap(trap) => {
+                if trap.reason != TrapReason::Stress {
+                    Method::from_low(trap.method).record_trap(trap.bci, trap.reason);
+                }
+                // Even a last compile is worth repeating once a link that it lacked is there; that cannot go on forever.
+                let link =
+                    Method::from_low(trap.method).link_at(trap.bci).filter(|_| trap.reason == TrapReason::Unresolved);
+                (trap.reason, trap.invalidates || link.is_some_and(|link| link.resolved().is_some()))
+            }
+            _ if optimized.is_invalidated => (TrapReason::Invalidated, true),
+            _ => {
+                let handler = self.catching_scope(optimized);
+                handler.into_iter().for_each(|at| at.method.record_trap(at.bci, TrapReason::UnseenException));
+                (TrapReason::UnseenException, speculates)
+            }
+        };
+        if vm().events.wants(Topic::Deopt) {
+            let at = JavaFrame::from(optimized.scopes().next().expect("a site has a scope"));
+            let culprit =
+                self.pending_exception().map(Obj::class).or_else(|| self.unexpected_class(frame, optimized, reason));
+            vm().events.emit(Event::Deopt(Deopt {
+                method: optimized.code.method.event_name(),
+                at: at.method.position(at.bci),
+                reason,
+                class: culprit.map(Class::to_string),
+                frames: optimized.scopes().count() as u32,
+                next: if retires { AfterDeopt::Recompile } else { AfterDeopt::KeepCode },
+            }));
+        }
+        if retires {
+            optimized.code.retire_after_trap(reason);
+        }
+    }
+
+    /// The class of the receiver or operand that a type guard rejected.
+    fn unexpected_class(&self, frame: Frame, optimized: OptimizedFrame, reason: TrapReason) -> Option<&'static Class> {
+        use rung_classfile::bytecode::op;
+        let scope = optimized.scopes().next()?;
+        let link = Method::from_low(scope.method).link_at(scope.bci)?;
+        let depth = match (reason, link.opcode) {
+            (TrapReason::UnseenReceiver, op::INVOKEVIRTUAL | op::INVOKEINTERFACE) => usize::from(link.argument_slots),
+            (TrapReason::UnseenClass | TrapReason::ClassCast, op::CHECKCAST | op::INSTANCEOF) => 1,
+            _ => return None,
+        };
+        let location = *optimized.slots_of(scope).iter().rev().nth(depth - 1)?;
+        // SAFETY: the instruction has not run, so this operand is its reference.
+        unsafe { self.object_at(frame.read(self, location, &[]) as usize) }.map(Obj::class)
+    }
+
+    fn materialize(&mut self, frame: Frame, optimized: OptimizedFrame) -> JResult<Vec<(u32, Handle)>> {
+        let mut objects = Vec::new();
+        for index in optimized.virtual_objects() {
+            let object = optimized.virtual_object(index);
+            let class = Class::from_low(object.class);
+            let made = match object.kind {
+                VirtualKind::Instance => self.allocate_instance(class)?,
+                VirtualKind::Array { length } => self.new_array(class, length as i32)?,
+                VirtualKind::Box => {
+                    let value_type = class.boxed_type().expect("only boxes are boxed");
+                    let bits = object.fields.first().map_or(0, |field| frame.read(self, field.2, &[]));
+                    // SAFETY: the type is a primitive.
+                    let value = unsafe { Value::from_bits(self, value_type, bits) };
+                    self.boxed(value_type, value)?.expect("`valueOf` returns an object")
+                }
+            };
+            objects.push((index, made));
+        }
+        for &(index, made) in &objects {
+            let object = optimized.virtual_object(index);
+            for &(offset, value_type, location) in object.fields.iter().filter(|_| object.kind != VirtualKind::Box) {
+                // SAFETY: the optimizer lists only the object's own fields, with values of their types.
+                unsafe { made.get(self).write_bits(offset as usize, value_type, frame.read(self, location, &objects)) };
+            }
+        }
+        for &(index, made) in &objects {
+            (0..optimized.virtual_object(index).lock_count).for_each(|_| self.lock(made));
+        }
+        Ok(objects)
+    }
+
+    /// Without its objects the frame cannot go on, so the error that says why is thrown from its caller.
+    fn abandon(&self, frame: Frame, optimized: OptimizedFrame) {
+        if optimized.site.kind != SiteKind::Entry {
+            optimized.scopes().for_each(|scope| self.release_frame_lock(frame.read(self, scope.lock, &[]) as usize));
+        }
+        let resume = &self.abi.resume;
+        resume.words.set(0);
+        resume.stack_pointer.set(frame.pointer + frame::RETURN_ADDRESS as usize);
+        resume.frame_pointer.set(frame.word(0));
+        resume.target.set(vm().stubs.shared.unwind as usize);
+    }
+
+    /// The outermost new frame keeps the old one's `rbp`, and with it the link to its caller.
+    fn build_frames(&self, frame: Frame, optimized: OptimizedFrame, objects: &Materialized, target: CodeAddress) {
+        let mut image = self.deopt_image.borrow_mut();
+        image.clear();
+        let mut frame_pointer = frame.pointer;
+        let scopes: Vec<&Scope> = optimized.scopes().collect();
+        for scope in scopes.into_iter().rev() {
+            if !image.is_empty() {
+                image.extend([vm().stubs.interpreter.resume_after_call.into(), frame_pointer as u64]);
+                frame_pointer = frame.pointer - 8 * image.len();
+            }
+            let method = Method::from_low(scope.method);
+            method.prepare();
+            let bytecode = method.code.load(Ordering::Acquire) + u32::from(scope.bci);
+            image.extend([method.address().into(), bytecode.into(), frame.read(self, scope.lock, objects)]);
+            image.extend(optimized.slots_of(scope).iter().map(|&location| frame.read(self, location, objects)));
+        }
+        image.reverse();
+        let resume = &self.abi.resume;
+        resume.image.set(image.as_ptr().expose_provenance());
+        resume.words.set(image.len());
+        resume.stack_pointer.set(frame.pointer - 8 * image.len());
+        resume.frame_pointer.set(frame_pointer);
+        resume.target.set(target as usize);
+    }
+}
+
+const _: () = assert!(frame::METHOD == -8 && frame::BYTECODE == -16 && frame::LOCK == -24 && frame::FIRST_SLOT == -32);
