@@ -73,13 +73,15 @@ impl State {
         self.types.get(class).map_or(&[], |subtypes| &subtypes.concrete)
     }
 
-    fn holds(&self, t: &Thread, assumption: Assumption) -> bool {
+    fn why_broken(&self, t: &Thread, assumption: Assumption) -> Option<InvalidateReason> {
         match assumption {
             Assumption::UniqueTarget { context, .. } | Assumption::UniqueConcreteSubtype { of: context, .. } => {
-                self.concrete_subtypes(context).iter().all(|class| assumption.holds_for(class))
+                let culprit = self.concrete_subtypes(context).iter().find(|class| !assumption.holds_for(class))?;
+                Some(assumption.broken_by(culprit))
             }
             Assumption::CallSiteTarget { site, target } => {
-                t.read_root(site).is_some_and(|site| CALL_SITE_TARGET.get(site) == t.read_root(target))
+                let current = t.read_root(site).and_then(|site| CALL_SITE_TARGET.get(site));
+                (current != t.read_root(target)).then_some(InvalidateReason::CallSiteRetargeted)
             }
         }
     }
@@ -120,7 +122,8 @@ impl Hierarchy {
     pub fn install(&self, t: &mut Thread, code: &'static CompiledCode, assumptions: &[Assumption]) -> bool {
         let _changing = t.blocking(|| self.changing.lock());
         let mut state = self.state.lock();
-        if !assumptions.iter().all(|&assumption| state.holds(t, assumption)) {
+        if let Some(reason) = assumptions.iter().find_map(|&assumption| state.why_broken(t, assumption)) {
+            code.report_invalidation(reason, 0);
             return false;
         }
         for &assumption in assumptions {

@@ -58,6 +58,10 @@ impl Method {
         self.history().installed.lock().baseline
     }
 
+    pub fn has_osr_code(&self) -> bool {
+        self.history().installed.lock().optimized.iter().any(|code| code.osr_bci().is_some())
+    }
+
     /// The tier 2 code for calls, or for the loop at `osr_bci`.
     pub fn optimized_code(&self, osr_bci: Option<u16>) -> Option<&'static CompiledCode> {
         self.history().installed.lock().optimized_for(osr_bci)
@@ -133,7 +137,7 @@ impl CompiledCode {
         }
     }
 
-    fn report_invalidation(&self, reason: InvalidateReason, frames: u32) {
+    pub(crate) fn report_invalidation(&self, reason: InvalidateReason, frames: u32) {
         if vm().events.wants(Topic::Compilation) {
             let (method, osr_bci) = (self.method.event_name(), self.osr_bci());
             vm().events.emit(Event::Invalidate(Invalidate { method, osr_bci, reason, frames }));

@@ -1,0 +1,29 @@
+//! What users can choose about compilation.
+
+use rung_events::MethodPattern;
+
+#[derive(Clone, Debug)]
+pub struct TieringOptions {
+    /// The highest tier used.
+    pub tier_stop: u8,
+    /// Methods that stay in the interpreter.
+    pub dont_compile: Vec<MethodPattern>,
+    /// Compile on the asking thread.
+    pub sync_compile: bool,
+    /// Compile almost at once, and on the asking thread.
+    pub stress_compile: bool,
+    /// The policy sets `speculate`, and what is recorded for the logs, for each compile.
+    pub optimizer: rung_optimizer::Options,
+}
+
+impl Default for TieringOptions {
+    fn default() -> Self {
+        Self {
+            tier_stop: 2,
+            dont_compile: Vec::new(),
+            sync_compile: false,
+            stress_compile: false,
+            optimizer: rung_optimizer::Options::default(),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What both compilers share at the end of a compile: placing the code, and telling of it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use rung_abi::calls::RuntimeCall;
+use rung_events::{Assembly, CallSite, Compile, CompileFailed, CompileFailure, Event, Topic};
+use rung_masm::Code;
+use rung_runtime::code::{CodeKind, CompiledCode};
+use rung_runtime::{Method, vm};
+
+/// One compile of a method.
+pub(crate) struct Attempt {
+    pub method: &'static Method,
+    pub tier: u8,
+    pub osr_bci: Option<u16>,
+    pub wants_assembly: bool,
+    started: Instant,
+}
+
+impl Attempt {
+    pub fn start(method: &'static Method, tier: u8, osr_bci: Option<u16>) -> Self {
+        let wants_assembly = vm().events.wants(Topic::Compilation) && vm().events.wants_assembly(&method.event_name());
+        Self { method, tier, osr_bci, wants_assembly, started: Instant::now() }
+    }
+
+    /// Runs a compiler. A fault in it costs the method this tier, and not the program its life.
+    pub fn run<T>(&self, compile: impl FnOnce() -> Result<T, CompileFailure>) -> Option<T> {
+        let result = catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(CompileFailure::Internal(message.unwrap_or("the compiler panicked").to_owned()))
+        });
+        result.map_err(|reason| self.report_failure(reason)).ok()
+    }
+
+    pub fn place(&self, code: &Code, kind: CodeKind) -> Option<&'static CompiledCode> {
+        let Some(space) = vm().code.allocate(code.len()) else {
+            self.report_failure(CompileFailure::CodeCacheFull);
+            return None;
+        };
+        code.write_to(space.bytes, space.address);
+        Some(vm().code.register(space, self.method, kind))
+    }
+
+    pub fn report_failure(&self, reason: CompileFailure) {
+        let Self { tier, osr_bci, .. } = *self;
+        vm().events.emit(Event::CompileFailed(CompileFailed {
+            method: self.method.event_name(),
+            tier,
+            osr_bci,
+            reason,
+        }));
+    }
+
+    pub fn report(&self, code: &Code, placed: &CompiledCode, calls: Vec<CallSite>, comments: Vec<(u32, String)>) {
+        if !vm().events.wants(Topic::Compilation) {
+            return;
+        }
+        let assembly = self.wants_assembly.then(|| Assembly {
+            address: placed.start.into(),
+            bytes: code.placed_at(placed.start),
+            comments,
+            symbols: stub_names(),
+        });
+        vm().events.emit(Event::Compile(Box::new(Compile {
+            method: self.method.event_name(),
+            line: self.method.line_of(self.osr_bci.unwrap_or(0)),
+            tier: self.tier,
+            osr_bci: self.osr_bci,
+            bytecode_bytes: self.method.bytecode().map_or(0, |code| code.bytes.len() as u32),
+            code_bytes: placed.bytes,
+            duration: self.started.elapsed(),
+            calls,
+            assembly,
+        })));
+    }
+}
+
+fn stub_names() -> Vec<(u64, String)> {
+    let stubs = &vm().stubs.shared;
+    let named = [
+        (stubs.unwind, "unwind"),
+        (stubs.deoptimize, "deoptimize"),
+        (stubs.select_interface, "select interface method"),
+        (stubs.profile_class, "profile class"),
+        (stubs.copy_memory, "copy memory"),
+    ];
+    let runtime =
+        [&stubs.runtime, &stubs.runtime_saving].into_iter().flat_map(|table| table.iter().zip(RuntimeCall::ALL));
+    let runtime = runtime.map(|(&address, call)| (address, format!("{call:?}")));
+    let intrinsics = stubs.intrinsics.iter().map(|(intrinsic, address)| (*address, format!("{intrinsic:?}")));
+    let all = named.into_iter().map(|(address, name)| (address, name.to_owned())).chain(runtime).chain(intrinsics);
+    all.filter(|(address, _)| *address != 0).map(|(address, name)| (address.into(), name)).collect()
+}
