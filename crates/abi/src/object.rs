@@ -34,7 +34,8 @@ pub const HASH_SHIFT: u32 = 8;
 pub const MIRROR_CLASS_OFFSET: i32 = 8;
 /// In a `MemberName`: the 32-bit address of the resolved [`crate::method::Method`].
 pub const MEMBER_METHOD_OFFSET: i32 = 8;
-/// In a `MemberName`: a vtable offset for `linkToVirtual`, a selector for `linkToInterface`, or a field's offset.
+/// In a `MemberName`: a selector for `linkToInterface`, or a field's offset. For `linkToVirtual`, a vtable offset
+/// (negative), or a selector (positive) if the class inherits the method from an interface.
 pub const MEMBER_INDEX_OFFSET: i32 = 12;
 
 /// Bytes taken by an array, header and padding included.

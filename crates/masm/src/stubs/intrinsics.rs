@@ -224,9 +224,19 @@ impl Emitter<'_> {
         }
         match primitive {
             Intrinsic::LinkToVirtual => {
+                let (done, select_interface) = (self.masm.label(), self.select_interface);
+                let by_selector = self.masm.defer(move |masm| {
+                    masm.mov(S32, R11, member);
+                    masm.load_class(R10, FIRST);
+                    masm.call(select_interface);
+                    masm.jmp(done);
+                });
                 self.masm.movsx(S64, S32, member, member.at(MEMBER_INDEX_OFFSET));
+                self.masm.test(S32, member, member);
+                self.masm.jcc(Cond::Greater, by_selector);
                 self.masm.load_class(RAX, FIRST);
                 self.masm.select_virtual(RAX, member);
+                self.masm.bind(done);
             }
             Intrinsic::LinkToInterface => {
                 self.masm.mov(S32, R11, member.at(MEMBER_INDEX_OFFSET));
