@@ -23,7 +23,7 @@ static LOAD_CLASS: KnownMethod = KnownMethod::new(CLASS_LOADER, "loadClass", "(L
 pub struct Loader {
     object: Option<Root>,
     /// The boot or the platform loader.
-    pub(crate) is_privileged: bool,
+    pub is_privileged: bool,
     pub(crate) arena: Arena,
     /// The classes that this loader defined, or was asked for by the VM.
     classes: RwLock<HashMap<&'static [u8], &'static Class>>,
