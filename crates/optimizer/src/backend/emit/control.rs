@@ -1,0 +1,141 @@
+//! Code for tests, and for what depends on them.
+
+use rung_masm::registers::*;
+use rung_masm::{Cond, Label, Operand};
+
+use super::runtime::Purpose;
+use super::{Allocated, Emitter};
+use crate::backend::lir::{Check, Kind, Source};
+use crate::ir::Block;
+
+impl<'a> Emitter<'a> {
+    pub(super) fn control(&mut self, at: Allocated<'a>) {
+        match at.instruction.kind {
+            Kind::Select(check, if_true, if_false) => self.select(at, check, if_true, if_false),
+            Kind::Flag(check) => {
+                let (condition, result) = (self.set_flags(at, check), at.result().reg());
+                self.masm.setcc(condition, result);
+                self.masm.movzx(S8, result, result);
+            }
+            Kind::Guard(check, trap) => {
+                let failed = self.slow_path(at, Purpose::Trap(trap));
+                self.jump_if(at, check, false, failed);
+            }
+            Kind::Jump | Kind::Catch => self.go_to(self.successor(0)),
+            Kind::Branch(check) => {
+                let successors = &self.function.graph[self.block].successors;
+                // The successor that does not follow, or else the likelier one, gets the conditional jump.
+                let taken = match self.next_block {
+                    Some(next) if next == self.successor(0) => 1,
+                    Some(next) if next == self.successor(1) => 0,
+                    _ => usize::from(successors[1].probability > successors[0].probability),
+                };
+                self.jump_if(at, check, taken == 0, self.labels[self.successor(taken)]);
+                self.go_to(self.successor(1 - taken));
+            }
+            Kind::Switch(table) => self.switch(at, table),
+            Kind::Return => {
+                if self.has_frame {
+                    self.remove_frame();
+                }
+                self.masm.ret();
+            }
+            Kind::Unreachable => self.masm.ud2(),
+            kind => unreachable!("{kind:?} is not about control"),
+        }
+    }
+
+    pub(super) fn successor(&self, index: usize) -> Block {
+        self.layout.destination[self.function.graph[self.block].successors[index].target]
+    }
+
+    pub(super) fn go_to(&mut self, block: Block) {
+        if self.next_block != Some(block) {
+            self.masm.jmp(self.labels[block]);
+        }
+    }
+
+    /// Jumps if whether the check holds is `outcome`, and otherwise falls through.
+    fn jump_if(&mut self, at: Allocated<'_>, check: Check, outcome: bool, target: Label) {
+        match check {
+            Check::FloatEqual(expected, ..) | Check::SubtypeOf(expected, ..) | Check::Subtype(expected, ..) => {
+                if expected == outcome {
+                    let no = self.masm.label();
+                    self.require(at, check, no);
+                    self.masm.jmp(target);
+                    self.masm.bind(no);
+                } else {
+                    self.require(at, check, target);
+                }
+            }
+            _ => {
+                let condition = self.set_flags(at, check);
+                self.masm.jcc(if outcome { condition } else { condition.negated() }, target);
+            }
+        }
+    }
+
+    /// For the checks that take several jumps: goes to `no` unless the operands are equal, or are a subtype.
+    fn require(&mut self, at: Allocated<'_>, check: Check, no: Label) {
+        match check {
+            Check::FloatEqual(_, precision, left, right) => {
+                let right = self.source(at, right);
+                self.masm.ucomis(precision, at.xmm(left), right);
+                self.masm.jcc(Cond::NotEqual, no);
+                self.masm.jcc(Cond::Parity, no);
+            }
+            Check::SubtypeOf(_, class, target) => {
+                self.masm.check_subtype_of(at.reg(class), &target, at.temporaries(), no)
+            }
+            Check::Subtype(_, class, target) => {
+                self.masm.check_subtype(at.reg(class), at.reg(target), at.temporaries(), no)
+            }
+            _ => unreachable!("{check:?} takes one jump"),
+        }
+    }
+
+    /// Returns the condition under which the check holds.
+    fn set_flags(&mut self, at: Allocated<'_>, check: Check) -> Cond {
+        match check {
+            Check::Compare(condition, size, left, right) => {
+                match (self.source(at, left), self.source(at, right)) {
+                    (Operand::Reg(left), Operand::Imm(0)) => self.masm.test(size, left, left),
+                    (left, right) => self.masm.cmp(size, left, right),
+                }
+                condition
+            }
+            Check::Bits(condition, size, bits, mask) => {
+                let (bits, mask) = (self.source(at, bits), self.source(at, mask));
+                let fits_byte = matches!(mask, Operand::Imm(0..=0x7f));
+                self.masm.test(if fits_byte { S8 } else { size }, bits, mask);
+                condition
+            }
+            Check::Float(condition, precision, left, right) => {
+                let right = self.source(at, right);
+                self.masm.ucomis(precision, at.xmm(left), right);
+                condition
+            }
+            Check::FloatEqual(expected, ..) | Check::SubtypeOf(expected, ..) | Check::Subtype(expected, ..) => {
+                let (no, done) = (self.masm.label(), self.masm.label());
+                self.require(at, check, no);
+                self.masm.cmp(S32, RSP, RSP);
+                self.masm.jmp(done);
+                self.masm.bind(no);
+                self.masm.test(S64, RSP, RSP);
+                self.masm.bind(done);
+                if expected { Cond::Equal } else { Cond::NotEqual }
+            }
+        }
+    }
+
+    fn select(&mut self, at: Allocated<'_>, check: Check, if_true: Source, if_false: Source) {
+        let (condition, result, size) = (self.set_flags(at, check), at.result().reg(), self.result_size(at));
+        let (if_true, if_false) = (self.source(at, if_true), self.source(at, if_false));
+        if if_true == result.into() {
+            self.masm.cmov(condition.negated(), size, result, if_false);
+        } else {
+            self.copy(self.result_type(at), result.into(), if_false);
+            self.masm.cmov(condition, size, result, if_true);
+        }
+    }
+}

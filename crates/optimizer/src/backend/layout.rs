@@ -1,0 +1,132 @@
+//! The order of the blocks in memory.
+//!
+//! Blocks are joined into chains along the most frequent edges first. An edge that would need a jump of its own
+//! counts for more, which moves a loop's test to its bottom. Chains that seldom run go to the end.
+
+use super::allocate::Allocation;
+use super::lir::{Function, Kind};
+use crate::ir::{Block, Table};
+
+/// The weight of a `jmp`, against that of taking a conditional jump that is there anyway.
+const JUMP_WEIGHT: f32 = 1.5;
+/// A block is cold if it runs this seldom for each run of its loop or of the method.
+const COLD: f32 = 0.002;
+
+pub struct Layout {
+    /// Without the blocks that do nothing but jump.
+    pub order: Vec<Block>,
+    /// Where a jump to each block really goes.
+    pub destination: Table<Block, Block>,
+    /// Whether a block is the top of a hot loop.
+    pub is_loop_top: Table<Block, bool>,
+}
+
+impl Layout {
+    pub fn compute(function: &Function, allocation: &Allocation) -> Self {
+        let destination = skip_empty_blocks(function, allocation);
+        let blocks: Vec<Block> = function.cfg.order.iter().copied().filter(|&it| destination[it] == it).collect();
+        let mut is_cold = Table::filled(function.blocks.len(), false);
+        blocks[1..].iter().for_each(|&block| is_cold[block] = seldom_runs(function, block));
+
+        let mut edges = Vec::new();
+        for &from in &blocks {
+            let terminator = function.blocks[from].last().map(|instruction| instruction.kind);
+            let (count, weight) = match terminator {
+                Some(Kind::Jump | Kind::Catch) => (1, JUMP_WEIGHT),
+                Some(Kind::Switch(_)) => (usize::MAX, 0.25),
+                _ => (2, 1.0),
+            };
+            for edge in function.graph[from].successors.iter().take(count) {
+                let to = destination[edge.target];
+                if is_cold[from] == is_cold[to] {
+                    edges.push((function.frequency(from) * edge.probability * weight, from, to));
+                }
+            }
+        }
+        edges.sort_by(|a, b| b.0.total_cmp(&a.0));
+
+        let mut chains = Chains::new(function);
+        edges.into_iter().for_each(|(_, from, to)| chains.join(from, to));
+        let mut heads: Vec<Block> = blocks.into_iter().filter(|&block| !chains.has_previous[block]).collect();
+        heads.sort_by_key(|&head| is_cold[head]);
+        let chain = |head| std::iter::successors(Some(head), |&block| chains.next[block]);
+        let order: Vec<Block> = heads.into_iter().flat_map(chain).collect();
+        let is_loop_top = find_loop_tops(function, &order);
+        Self { order, destination, is_loop_top }
+    }
+}
+
+fn skip_empty_blocks(function: &Function, allocation: &Allocation) -> Table<Block, Block> {
+    let mut destination = Table::default();
+    function.blocks.ids().for_each(|block| _ = destination.push(block));
+    let is_empty = |block: Block| {
+        matches!(&function.blocks[block][..], [only] if matches!(only.kind, Kind::Jump))
+            && allocation.blocks[block][0].moves.is_empty()
+            && allocation.entry_moves[block].is_empty()
+    };
+    let follow = |destination: &Table<Block, Block>, mut block: Block| {
+        while destination[block] != block {
+            block = destination[block];
+        }
+        block
+    };
+    // In a cycle of empty blocks, the last to be seen leads to itself and stays.
+    for &block in function.cfg.order[1..].iter().rev().filter(|&&block| is_empty(block)) {
+        destination[block] = follow(&destination, function.graph[block].successors[0].target);
+    }
+    for &block in &function.cfg.order {
+        destination[block] = follow(&destination, block);
+    }
+    destination
+}
+
+fn seldom_runs(function: &Function, block: Block) -> bool {
+    let cfg = &function.cfg;
+    let usual = cfg.loop_of(block).map_or(1.0, |id| function.frequency(cfg.loops[id].header).max(1.0));
+    let terminator = function.blocks[block].last().map(|instruction| instruction.kind);
+    matches!(terminator, Some(Kind::Trap(_) | Kind::Unreachable)) || function.frequency(block) < COLD * usual
+}
+
+/// The first block in memory of each innermost loop that turns several times for each entry into the method.
+fn find_loop_tops(function: &Function, order: &[Block]) -> Table<Block, bool> {
+    let cfg = &function.cfg;
+    let mut is_top = Table::filled(function.blocks.len(), false);
+    let mut is_settled = Table::filled(cfg.loops.len(), false);
+    cfg.loops.values().filter_map(|inner| inner.parent).for_each(|outer| is_settled[outer] = true);
+    for &block in order {
+        if let Some(id) = cfg.loop_of(block)
+            && !std::mem::replace(&mut is_settled[id], true)
+        {
+            is_top[block] = function.frequency(block) >= 4.0;
+        }
+    }
+    is_top
+}
+
+struct Chains {
+    next: Table<Block, Option<Block>>,
+    has_previous: Table<Block, bool>,
+    /// For the first and the last block of a chain of several, the other one.
+    other_end: Table<Block, Option<Block>>,
+}
+
+impl Chains {
+    fn new(function: &Function) -> Self {
+        let count = function.blocks.len();
+        Self {
+            next: Table::filled(count, None),
+            has_previous: Table::filled(count, false),
+            other_end: Table::filled(count, None),
+        }
+    }
+
+    /// Puts `to` after `from` if they are the ends of two chains.
+    fn join(&mut self, from: Block, to: Block) {
+        let (head, tail) = (self.other_end[from].unwrap_or(from), self.other_end[to].unwrap_or(to));
+        if self.next[from].is_none() && !self.has_previous[to] && head != to {
+            self.next[from] = Some(to);
+            self.has_previous[to] = true;
+            (self.other_end[head], self.other_end[tail]) = (Some(tail), Some(head));
+        }
+    }
+}
