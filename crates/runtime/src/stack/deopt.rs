@@ -40,7 +40,7 @@ impl Frame {
 }
 
 impl OptimizedFrame {
-    fn slots_of(self, scope: &Scope) -> &'static [Location] {
+    pub(super) fn slots_of(self, scope: &Scope) -> &'static [Location] {
         &self.tables.values[scope.slots.start as usize..scope.slots.end as usize]
     }
 

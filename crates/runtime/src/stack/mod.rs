@@ -4,6 +4,7 @@
 //! frames starts below an exit frame and ends at the `call_java` stub, where the thread's next anchor takes over.
 
 mod deopt;
+mod locals;
 mod roots;
 mod unwind;
 

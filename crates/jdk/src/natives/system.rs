@@ -1,0 +1,122 @@
+//! The process and the machine: clocks, memory, halting, counters and the JDK's image.
+
+use std::num::NonZero;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use rung_runtime::{Arguments, JResult, Thread, Value, vm};
+
+use super::array_copy::array_copy;
+use super::{NO_OP, Native, Natives, new_string_array};
+use crate::options::options;
+use crate::release::new_direct_buffer;
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+const FALSE: Native = |_, _| Ok(false.into());
+const TRUE: Native = |_, _| Ok(true.into());
+
+pub(super) static NATIVES: Natives = &[
+    (
+        "java/lang/System",
+        &[
+            ("registerNatives", NO_OP),
+            ("arraycopy", array_copy),
+            ("currentTimeMillis", |_, _| Ok(current_time_millis().into())),
+            ("nanoTime", |_, _| Ok(nano_time().into())),
+        ],
+    ),
+    (
+        "java/lang/Runtime",
+        &[
+            ("availableProcessors", |_, _| Ok(processors().into())),
+            ("freeMemory", |_, _| Ok(size(vm().heap.committed_bytes().saturating_sub(vm().heap.used_bytes())))),
+            ("totalMemory", |_, _| Ok(size(vm().heap.committed_bytes()))),
+            ("maxMemory", |_, _| Ok(size(vm().heap.max_bytes()))),
+            ("gc", |t, _| Ok(Value::from(t.collect_garbage()))),
+        ],
+    ),
+    ("java/lang/Shutdown", &[("beforeHalt", NO_OP), ("halt0", |_, args| vm().exit(args.int(0)))]),
+    (
+        "jdk/internal/misc/VM",
+        &[
+            ("initialize", NO_OP),
+            ("getNanoTimeAdjustment", nano_time_adjustment),
+            ("getRuntimeArguments", |t, _| new_string_array(t, &options().vm_arguments).map(Value::from)),
+        ],
+    ),
+    // There is no archive of classes, and none is being written.
+    (
+        "jdk/internal/misc/CDS",
+        &[
+            ("isDumpingClassList0", FALSE),
+            ("isDumpingArchive0", FALSE),
+            ("isSharingEnabled0", FALSE),
+            ("initializeFromArchive", NO_OP),
+            ("getRandomSeedForDumping", |_, _| Ok(Value::Long(0))),
+        ],
+    ),
+    (
+        "jdk/internal/perf/Perf",
+        &[
+            ("registerNatives", NO_OP),
+            ("createLong", create_counter),
+            ("highResCounter", |_, _| Ok(nano_time().into())),
+            ("highResFrequency", |_, _| Ok(NANOS_PER_SECOND.into())),
+        ],
+    ),
+    ("jdk/internal/jimage/NativeImageBuffer", &[("getNativeMap", image_map)]),
+    ("jdk/internal/platform/CgroupMetrics", &[("isUseContainerSupport", TRUE)]),
+    ("jdk/internal/vm/VMSupport", &[("getVMTemporaryDirectory", |t, _| t.new_string("/tmp").map(Value::from))]),
+    // -1 says that the compiler has no vector instructions, so the Vector API runs its Java code.
+    (
+        "jdk/internal/vm/vector/VectorSupport",
+        &[("registerNatives", |_, _| Ok(Value::Int(0))), ("getMaxLaneCount", |_, _| Ok(Value::Int(-1)))],
+    ),
+    ("java/util/concurrent/atomic/AtomicLong", &[("VMSupportsCS8", TRUE)]),
+];
+
+fn size(bytes: usize) -> Value {
+    Value::Long(bytes as i64)
+}
+
+/// Respects the affinity mask and a container's quota.
+pub(crate) fn processors() -> i32 {
+    static COUNT: OnceLock<usize> = OnceLock::new();
+    *COUNT.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get)) as i32
+}
+
+/// Reads a clock in nanoseconds; `None` if there is no such clock.
+pub(crate) fn read_clock(clock: libc::clockid_t) -> Option<i64> {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only writes `time`.
+    (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then(|| time.tv_sec * NANOS_PER_SECOND + time.tv_nsec)
+}
+
+pub(crate) fn nano_time() -> i64 {
+    read_clock(libc::CLOCK_MONOTONIC).expect("Linux has a monotonic clock")
+}
+
+pub(crate) fn current_time_millis() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64
+}
+
+/// The nanoseconds since a given second of the epoch; -1 if that is 2^32 seconds away or more.
+fn nano_time_adjustment(_: &mut Thread, args: Arguments) -> JResult<Value> {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+    let seconds = (now.as_secs() as i64).checked_sub(args.long(0)).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
+    Ok(seconds.map_or(-1, |seconds| seconds * NANOS_PER_SECOND + i64::from(now.subsec_nanos())).into())
+}
+
+/// The counters live in the process's own memory, where no monitoring tool sees them.
+fn create_counter(t: &mut Thread, args: Arguments) -> JResult<Value> {
+    let counter = Box::into_raw(Box::new(args.long(4)));
+    new_direct_buffer(t, counter.cast(), size_of::<i64>() as i32).map(Value::from)
+}
+
+/// Shares the VM's mapping of the JDK's image; for any other file, Java code makes its own.
+fn image_map(t: &mut Thread, args: Arguments) -> JResult<Value> {
+    let (path, image) = (args.non_null(t, 0)?.get(t).string_lossy(), vm().image.bytes());
+    let length = i32::try_from(image.len()).ok().filter(|_| Path::new(&path) == vm().java_home.join("lib/modules"));
+    length.map(|length| new_direct_buffer(t, image.as_ptr(), length)).transpose().map(Value::from)
+}
