@@ -8,7 +8,7 @@ use rung_abi::link::{Link, LinkState};
 use rung_classfile::bytecode::{InvokeKind, op};
 use rung_masm::registers::*;
 use rung_masm::{Cond, Label, Mem, Reg};
-use rung_templates::{LinkOperand, Tier, select_method};
+use rung_templates::{LinkOperand, Tier, load_appendix, select_by_state, select_method};
 
 use crate::form::{Cached, Form};
 use crate::generator::{Generator, PC};
@@ -83,16 +83,12 @@ impl Generator<'_> {
         self.resolve(LinkOperand::At(LINK));
         self.masm.movzx(S8, RCX, ARGUMENT_SLOTS);
         self.find_first_argument();
-        self.select_by_state();
+        self.select_for_any_call();
 
         // Every call here passes one more slot, so that its size is known afterwards whether or not it had an appendix.
         let masm = &mut self.masm;
-        let (no_appendix, copied) = (masm.label(), masm.label());
-        masm.cmp(S8, STATE, LinkState::WithAppendix as i32);
-        masm.jcc(Cond::NotEqual, no_appendix);
-        masm.mov(S32, R10, LINK.field(offset_of!(Link, offset)));
-        masm.mov(S64, R10, R10.at(0));
-        masm.bind(no_appendix);
+        let copied = masm.label();
+        load_appendix(masm, LinkOperand::At(LINK), R10);
         masm.push(R10);
 
         // Stack arguments lie in the opposite order to operands.
@@ -122,23 +118,16 @@ impl Generator<'_> {
         self.after_any_call()
     }
 
-    fn select_by_state(&mut self) {
-        let selected = self.masm.label();
-        let select_if = |this: &mut Self, field: Mem, value: u8, state, has_receiver| {
-            let other = this.masm.label();
-            this.masm.cmp(S8, field, i32::from(value as i8));
-            this.masm.jcc(Cond::NotEqual, other);
-            select_method(this, LinkOperand::At(LINK), state, has_receiver);
-            this.masm.jmp(selected);
-            this.masm.bind(other);
-        };
+    fn select_for_any_call(&mut self) {
+        let (no_receiver, selected) = (self.masm.label(), self.masm.label());
         for opcode in [op::INVOKEDYNAMIC, op::INVOKESTATIC] {
-            select_if(self, OPCODE, opcode, LinkState::Direct, false);
+            self.masm.cmp(S8, OPCODE, i32::from(opcode as i8));
+            self.masm.jcc(Cond::Equal, no_receiver);
         }
-        for state in [LinkState::Virtual, LinkState::Interface] {
-            select_if(self, STATE, state as u8, state, true);
-        }
-        select_method(self, LinkOperand::At(LINK), LinkState::Direct, true);
+        select_by_state(self, LINK);
+        self.masm.jmp(selected);
+        self.masm.bind(no_receiver);
+        select_method(self, LinkOperand::At(LINK), LinkState::Direct, false);
         self.masm.bind(selected);
     }
 

@@ -193,7 +193,7 @@ impl Tier for Generator<'_> {
         top
     }
 
-    fn constant_on_top(&self) -> Option<i32> {
+    fn constant_on_top(&self, _: ValueKind) -> Option<i32> {
         None
     }
 
@@ -251,7 +251,7 @@ impl Tier for Generator<'_> {
         u8::from(!matches!(operand, Operand::Reg(RAX) | Operand::Xmm(XMM0)))
     }
 
-    fn null_check(&mut self) {
+    fn null_check(&mut self, _: Reg) {
         debug_assert_eq!(self.offset, 0, "a fault is blamed on the instruction at PC");
     }
 

@@ -96,7 +96,7 @@ fn multiply(tier: &mut impl Tier, kind: ValueKind) {
 
 fn divide(tier: &mut impl Tier, kind: ValueKind, wants_remainder: bool) {
     let size = size_of_kind(kind);
-    let constant = tier.constant_on_top();
+    let constant = tier.constant_on_top(kind);
     if let Some(divisor @ 2..) = constant
         && (kind == ValueKind::Int || divisor.count_ones() == 1)
     {
@@ -153,7 +153,7 @@ fn reciprocal(divisor: i32) -> (i64, i32) {
 
 fn shift(tier: &mut impl Tier, kind: ValueKind, op: ShiftOp) {
     let size = size_of_kind(kind);
-    let needs_rcx = !tier.masm().cpu().bmi && tier.constant_on_top().is_none();
+    let needs_rcx = !tier.masm().cpu().bmi && tier.constant_on_top(ValueKind::Int).is_none();
     if needs_rcx {
         tier.claim(&[RCX]);
     }

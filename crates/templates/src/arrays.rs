@@ -19,14 +19,14 @@ const MAX_FOLDED_INDEX: i32 = 1 << 24;
 
 pub fn length(tier: &mut impl Tier) {
     let array = tier.pop_register(ValueKind::Reference);
-    values::load(tier, BasicType::Int, array.at(ARRAY_LENGTH_OFFSET), array.into(), true);
+    values::load(tier, BasicType::Int, array.at(ARRAY_LENGTH_OFFSET), array.into(), Some(array));
 }
 
 pub fn load(tier: &mut impl Tier, element: BasicType) {
     let (array, slot) = pop_element(tier, element);
     let index = slot.index.map_or(NOTHING, Operand::from);
     let spare = if tier.reuse_cost(index) < tier.reuse_cost(array.into()) { index } else { array.into() };
-    values::load(tier, element, slot, spare, false);
+    values::load(tier, element, slot, spare, None);
 }
 
 pub fn store(tier: &mut impl Tier, element: BasicType) {
@@ -73,7 +73,7 @@ fn pop_element(tier: &mut impl Tier, element: BasicType) -> (Reg, Mem) {
     let array = tier.pop_register(ValueKind::Reference);
     let length = array.at(ARRAY_LENGTH_OFFSET);
     let outside = tier.throw(RuntimeCall::ThrowIndexOutOfBounds, &[index, length.into()]);
-    tier.null_check();
+    tier.null_check(array);
     tier.masm().cmp(S32, length, index);
     tier.masm().jcc(Cond::BelowEqual, outside);
     let (first, shift) = (array.at(ARRAY_DATA_OFFSET), values::size_in_heap(element).shift());

@@ -15,7 +15,7 @@ pub fn get(tier: &mut impl Tier, is_static: bool, value_type: BasicType) {
     let holder = pop_holder(tier, link, is_static);
     let slot = slot_in(tier, holder, link);
     let spare = if is_static { link.register() } else { holder.into() };
-    values::load(tier, value_type, slot, spare, !is_static);
+    values::load(tier, value_type, slot, spare, (!is_static).then_some(holder));
 }
 
 pub fn put(tier: &mut impl Tier, is_static: bool, value_type: BasicType) {
@@ -24,7 +24,7 @@ pub fn put(tier: &mut impl Tier, is_static: bool, value_type: BasicType) {
     let holder = pop_holder(tier, link, is_static);
     let slot = slot_in(tier, holder, link);
     if !is_static {
-        tier.null_check();
+        tier.null_check(holder);
     }
     values::store(tier, value_type, slot, value);
     let masm = tier.masm();

@@ -23,7 +23,7 @@ use rung_masm::{Precision, Size};
 
 pub use allocation::new_primitive_array;
 pub use comparisons::{branch_condition, fused_condition};
-pub use methods::{narrow_result, return_from_method, select_method, take_exception};
+pub use methods::{load_appendix, narrow_result, return_from_method, select_by_state, select_method, take_exception};
 pub use monitors::lock_method;
 pub use tier::{LinkOperand, NOTHING, Tier, pass_operands};
 

@@ -33,7 +33,7 @@ pub fn unlock_method(tier: &mut impl Tier) {
 fn peek_object(tier: &mut impl Tier) -> Reg {
     tier.claim(&[RAX]);
     let object = tier.peek(ValueKind::Reference);
-    tier.null_check();
+    tier.null_check(object);
     tier.masm().load_class(RAX, object);
     object
 }

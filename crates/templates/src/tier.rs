@@ -67,7 +67,7 @@ pub trait Tier {
     fn peek(&mut self, kind: ValueKind) -> Reg;
 
     /// The top operand's value, if it is an integer that is known now and fits an immediate.
-    fn constant_on_top(&self) -> Option<i32>;
+    fn constant_on_top(&self, kind: ValueKind) -> Option<i32>;
 
     fn push(&mut self, kind: ValueKind, value: impl Into<Operand>);
 
@@ -90,8 +90,8 @@ pub trait Tier {
     /// Ranks popped operands by how much it costs to compute in their place; 0 is best.
     fn reuse_cost(&self, operand: Operand) -> u8;
 
-    /// The next machine instruction touches the null guard if a reference is null.
-    fn null_check(&mut self);
+    /// The next machine instruction touches the null guard if `object` is null. May change the flags.
+    fn null_check(&mut self, object: Reg);
 
     /// Where to jump to make a `Throw*` call.
     fn throw(&mut self, call: RuntimeCall, operands: &[Operand]) -> Label;

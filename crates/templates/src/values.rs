@@ -2,7 +2,7 @@
 
 use rung_abi::BasicType;
 use rung_masm::registers::*;
-use rung_masm::{Mem, Operand, Size};
+use rung_masm::{Mem, Operand, Reg, Size};
 
 use crate::{NOTHING, Tier, kind_of, precision_of};
 
@@ -17,14 +17,15 @@ pub fn size_in_heap(value_type: BasicType) -> Size {
 }
 
 /// Pushes the value in `slot`. `spare` is a popped operand whose register the value may take.
-pub fn load(tier: &mut impl Tier, value_type: BasicType, slot: Mem, spare: Operand, may_be_null: bool) {
+/// `holder` is the object, if it may be null.
+pub fn load(tier: &mut impl Tier, value_type: BasicType, slot: Mem, spare: Operand, holder: Option<Reg>) {
     let kind = kind_of(value_type);
     let result: Operand = match precision_of(kind) {
         Some(_) => tier.float_destination(NOTHING, NOTHING).into(),
         None => tier.destination(spare, NOTHING).into(),
     };
-    if may_be_null {
-        tier.null_check();
+    if let Some(holder) = holder {
+        tier.null_check(holder);
     }
     let (masm, size) = (tier.masm(), size_in_heap(value_type));
     match (result, value_type) {
