@@ -41,6 +41,7 @@ impl Class {
         for supertype in self.superclass.iter().chain(self.interfaces) {
             supertype.link(t)?;
         }
+        self.verify(t)?;
         self.init.is_linked.store(true, Ordering::Release);
         Ok(())
     }

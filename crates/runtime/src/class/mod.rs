@@ -7,6 +7,7 @@ mod layout;
 mod mirror;
 mod nest;
 mod supertypes;
+mod verify;
 mod vtable;
 
 use std::fmt;
