@@ -15,6 +15,11 @@ impl Error {
     pub fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { cause: cause.into(), remedy: remedy.into() }
     }
+
+    /// For another crate's error, which names its own remedy.
+    pub fn from_cause(cause: impl fmt::Display) -> Self {
+        Self::new(cause.to_string(), "")
+    }
 }
 
 impl fmt::Display for Error {

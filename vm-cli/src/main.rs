@@ -1,7 +1,5 @@
 //! The command line of Rung: reads the options, finds the JDK and wires the crates together.
 
-#![allow(unused)] // Until `vm` has crates to hand the options to.
-
 mod args;
 mod diagnostics;
 mod error;
@@ -16,7 +14,7 @@ use std::process::ExitCode;
 
 use args::VersionRequest;
 use error::Result;
-use program::Program;
+use program::Launch;
 use rung_java_home::Jdk;
 
 fn main() -> ExitCode {
@@ -56,7 +54,7 @@ fn run() -> Result<ExitCode> {
         jdk.home.clone()
     });
     let class_path = std::env::var_os("CLASSPATH").map(|path| path.to_string_lossy().into_owned());
-    vm::run(&jdk, flags, Program::new(&command_line, &java_home, class_path)?)
+    vm::run(&jdk, flags, Launch::new(&command_line, &java_home, class_path)?)
 }
 
 fn print_version(jdk: &Jdk, request: VersionRequest, tier_stop: u8) {

@@ -3,20 +3,15 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use rung_jdk::Main;
+
 use crate::args::{CommandLine, Flags, Target};
 use crate::error::{Error, Result};
 
 const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.Main";
 
-#[derive(Debug, PartialEq, Eq)]
-pub enum Main {
-    Class(String),
-    Jar(String),
-    Module(String),
-}
-
 #[derive(Debug)]
-pub struct Program {
+pub struct Launch {
     pub main: Main,
     pub args: Vec<OsString>,
     /// Of two with the same name, the later counts.
@@ -24,7 +19,7 @@ pub struct Program {
     pub vm_arguments: Vec<String>,
 }
 
-impl Program {
+impl Launch {
     pub fn new(command_line: &CommandLine, java_home: &Path, mut class_path_variable: Option<String>) -> Result<Self> {
         let flags = &command_line.flags;
         let mut args = command_line.program_args.clone();
@@ -160,12 +155,12 @@ fn expand_wildcards(class_path: &str) -> String {
 mod tests {
     use super::*;
 
-    fn program(line: &str, class_path_variable: Option<&str>) -> Program {
+    fn program(line: &str, class_path_variable: Option<&str>) -> Launch {
         let command_line = crate::args::parse(line.split(' ').map(OsString::from).collect(), |_| None).unwrap();
-        Program::new(&command_line, Path::new("/jdk"), class_path_variable.map(str::to_owned)).unwrap()
+        Launch::new(&command_line, Path::new("/jdk"), class_path_variable.map(str::to_owned)).unwrap()
     }
 
-    fn property<'a>(program: &'a Program, name: &str) -> &'a str {
+    fn property<'a>(program: &'a Launch, name: &str) -> &'a str {
         &program.properties.iter().find(|(known, _)| known == name).unwrap().1
     }
 

@@ -1,17 +1,71 @@
 //! Turns the flags into each crate's options, and runs the program.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use rung_explain::{Log, LogOptions};
 use rung_java_home::Jdk;
+use rung_jdk::{Assertions, LaunchOptions, Program};
+use rung_runtime::{HeapConfig, VmOptions};
+use rung_tiering::{OptimizerOptions, Tiering, TieringOptions};
 
-use crate::args::Flags;
+use crate::args::{AssertionScope, Flags, Stress};
 use crate::error::{Error, Result};
-use crate::program::Program;
+use crate::program::Launch;
 
-pub fn run(_jdk: &Jdk, flags: &Flags, _program: Program) -> Result<ExitCode> {
-    let _log = open_log(flags)?;
-    Err(Error::new("running programs is not built yet", ""))
+/// Returns only if the VM cannot start; otherwise the program ends the process.
+pub fn run(jdk: &Jdk, flags: &Flags, launch: Launch) -> Result<ExitCode> {
+    let Launch { main, args, properties, vm_arguments } = launch;
+    let policy = Tiering::new(tiering_options(flags)).map_err(Error::from_cause)?;
+    let log = Arc::new(open_log(flags)?);
+    let options = LaunchOptions {
+        properties,
+        vm_arguments,
+        assertions: assertions(flags),
+        boot_class_path_append: (!flags.boot_class_path.is_empty()).then(|| flags.boot_class_path.join(":")),
+    };
+    let Err(error) = rung_jdk::launch(vm_options(jdk, flags), policy, log, options, Program { main, args });
+    Err(Error::from_cause(error))
+}
+
+fn vm_options(jdk: &Jdk, flags: &Flags) -> VmOptions {
+    let heap = HeapConfig {
+        max_bytes: flags.max_heap,
+        initial_bytes: flags.initial_heap.filter(|&bytes| bytes != 0),
+        stress: flags.stress.contains(&Stress::Gc),
+        ..HeapConfig::default()
+    };
+    VmOptions { java_home: jdk.home.clone(), heap, stack_bytes: flags.stack_size.filter(|&bytes| bytes != 0) }
+}
+
+fn tiering_options(flags: &Flags) -> TieringOptions {
+    let defaults = OptimizerOptions::default();
+    TieringOptions {
+        tier_stop: flags.tier_stop,
+        dont_compile: flags.dont_compile.clone(),
+        sync_compile: flags.sync_compile,
+        stress_compile: flags.stress.contains(&Stress::Compile),
+        optimizer: OptimizerOptions {
+            inline_threshold: flags.inline_threshold.unwrap_or(defaults.inline_threshold),
+            // An excluded method must not get compiled as part of its callers either.
+            dont_inline: [&flags.dont_inline[..], &flags.dont_compile].concat(),
+            force_inline: flags.force_inline.clone(),
+            stress_deopt: flags.stress.contains(&Stress::Deopt),
+            ..defaults
+        },
+    }
+}
+
+fn assertions(flags: &Flags) -> Assertions {
+    let mut assertions = Assertions::default();
+    for switch in &flags.assertions {
+        match &switch.scope {
+            AssertionScope::Program => assertions.user_default = switch.enabled,
+            AssertionScope::System => assertions.system_default = switch.enabled,
+            AssertionScope::Named(name) => assertions.rules.push((name.clone(), switch.enabled)),
+        }
+    }
+    assertions
 }
 
 fn open_log(flags: &Flags) -> Result<Log> {

@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use rung_abi::memory_map::HEAP;
+use rung_heap::{MAX_HEAP_BYTES, MIN_HEAP_BYTES};
 
 const UNITS: [(char, u32); 4] = [('t', 40), ('g', 30), ('m', 20), ('k', 10)];
-const HEAP_SIZES: RangeInclusive<usize> = 2 << 20..=HEAP.end - HEAP.start;
+const HEAP_SIZES: RangeInclusive<usize> = MIN_HEAP_BYTES..=MAX_HEAP_BYTES;
 const STACK_SIZES: RangeInclusive<usize> = 136 << 10..=1 << 30;
 
 /// Bytes, or a number with one of k, m, g and t in either case.
@@ -62,9 +62,8 @@ pub struct Assertion {
 pub enum AssertionScope {
     Program,
     System,
-    /// With its subpackages; empty for the unnamed package.
-    Package(String),
-    Class(String),
+    /// `pkg.Class`, `pkg...` or `...`
+    Named(String),
 }
 
 impl FromStr for Assertion {
@@ -72,11 +71,10 @@ impl FromStr for Assertion {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (switch, name) = text.split_once(':').unwrap_or((text, ""));
-        let scope = match (switch, name.strip_suffix("...")) {
-            ("on-system" | "off-system", _) => AssertionScope::System,
-            ("on" | "off", Some(package)) => AssertionScope::Package(package.to_owned()),
-            ("on" | "off", None) if name.is_empty() => AssertionScope::Program,
-            ("on" | "off", None) => AssertionScope::Class(name.to_owned()),
+        let scope = match switch {
+            "on-system" | "off-system" => AssertionScope::System,
+            "on" | "off" if name.is_empty() => AssertionScope::Program,
+            "on" | "off" => AssertionScope::Named(name.to_owned()),
             _ => return Err("expected -ea, -da, -esa or -dsa"),
         };
         Ok(Self { enabled: switch.starts_with("on"), scope })
@@ -99,10 +97,10 @@ mod tests {
 
     #[test]
     fn sizes_past_a_limit_name_it() {
-        for text in ["1k", "31g", "99999999999999999999999t", "17179869185g"] {
-            assert_eq!(heap_size(text).unwrap_err(), "the heap must be between 2m and 30g", "{text}");
+        for text in ["1k", "29g", "99999999999999999999999t", "17179869185g"] {
+            assert_eq!(heap_size(text).unwrap_err(), "the heap must be between 2m and 28g", "{text}");
         }
-        assert_eq!(heap_size("30g"), Ok(30 << 30));
+        assert_eq!(heap_size("28g"), Ok(28 << 30));
         assert_eq!(stack_size("1k").unwrap_err(), "a thread's stack must be between 136k and 1g");
     }
 }
