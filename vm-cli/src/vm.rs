@@ -35,7 +35,12 @@ fn vm_options(jdk: &Jdk, flags: &Flags) -> VmOptions {
         stress: flags.stress.contains(&Stress::Gc),
         ..HeapConfig::default()
     };
-    VmOptions { java_home: jdk.home.clone(), heap, stack_bytes: flags.stack_size.filter(|&bytes| bytes != 0) }
+    VmOptions {
+        java_home: jdk.home.clone(),
+        heap,
+        stack_bytes: flags.stack_size.filter(|&bytes| bytes != 0),
+        enable_preview: flags.enable_preview,
+    }
 }
 
 fn tiering_options(flags: &Flags) -> TieringOptions {

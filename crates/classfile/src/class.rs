@@ -23,6 +23,11 @@ impl Version {
     /// From Java 12 on, the minor version says only whether preview features are used.
     const FIRST_MAJOR_WITH_PREVIEW: u16 = 56;
 
+    /// Parsing accepts such a class; whether it may be loaded is the VM's choice.
+    pub fn uses_preview(self) -> bool {
+        self == Self { major: Self::NEWEST_MAJOR, minor: u16::MAX }
+    }
+
     fn check(self) -> Result<(), FormatError> {
         let Self { major, minor } = self;
         let message = if major > Self::NEWEST_MAJOR {
@@ -35,11 +40,11 @@ impl Version {
             )
         } else if major < Self::OLDEST_MAJOR {
             format!("class file version {major}.{minor} has an invalid major version")
-        } else if major < Self::FIRST_MAJOR_WITH_PREVIEW || minor == 0 {
+        } else if major < Self::FIRST_MAJOR_WITH_PREVIEW || minor == 0 || self.uses_preview() {
             return Ok(());
         } else if minor == u16::MAX {
             format!(
-                "class file version {major}.{minor} needs preview features, which are not supported; \
+                "class file version {major}.{minor} needs the preview features of an older release; \
                  recompile without --enable-preview"
             )
         } else {

@@ -17,11 +17,11 @@ fn versions_outside_the_range_are_told_from_bad_formats() {
         bytes[4..6].copy_from_slice(&minor.to_be_bytes());
         ClassFile::parse(&bytes, Checks::Full).err()
     };
-    for (major, minor) in [(45, 3), (55, 7), (61, 0)] {
+    for (major, minor) in [(45, 3), (55, 7), (61, 0), (61, 0xffff)] {
         assert_eq!(verdict(major, minor), None);
     }
     for (major, minor, cause) in
-        [(44, 0, "invalid major"), (65, 0, "Java 21"), (61, 0xffff, "preview"), (56, 1, "minor")]
+        [(44, 0, "invalid major"), (65, 0, "Java 21"), (60, 0xffff, "preview"), (56, 1, "minor")]
     {
         let error = verdict(major, minor).unwrap();
         assert_eq!(error.kind, FormatErrorKind::UnsupportedVersion);

@@ -24,6 +24,8 @@ pub struct VmOptions {
     pub heap: HeapConfig,
     /// `-Xss`: the stack that Java code may use on a thread that asks for no size of its own.
     pub stack_bytes: Option<usize>,
+    /// Whether classes may use the preview features of the language.
+    pub enable_preview: bool,
 }
 
 /// What the layers above supply.
@@ -48,6 +50,7 @@ pub enum StartError {
 pub struct Vm {
     pub java_home: PathBuf,
     pub default_stack_bytes: usize,
+    pub enable_preview: bool,
     pub heap: Heap,
     pub image: Image,
     pub boot_loader: &'static Loader,
@@ -88,6 +91,7 @@ impl Vm {
         let vm = Vm {
             java_home: options.java_home,
             default_stack_bytes: options.stack_bytes.unwrap_or(1 << 20),
+            enable_preview: options.enable_preview,
             heap,
             image,
             boot_loader: Loader::boot(),

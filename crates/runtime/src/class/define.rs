@@ -154,6 +154,10 @@ impl Loader {
             let name = definition.name.map_or("<Unknown>".into(), mutf8::to_string_lossy);
             t.throw(error.java_class(), format!("{name}: {}", error.message))
         })?;
+        if file.version.uses_preview() && !vm().enable_preview {
+            let message = format!("{} uses preview features; run with --enable-preview", display_class(file.name));
+            return Err(t.throw("java/lang/UnsupportedClassVersionError", message));
+        }
         if let Some(expected) = definition.name.filter(|&name| name != file.name && definition.hidden.is_none()) {
             let [expected, found] = [expected, file.name].map(mutf8::to_string_lossy);
             return Err(t.throw("java/lang/NoClassDefFoundError", format!("{expected} (wrong name: {found})")));
