@@ -6,14 +6,7 @@
 mod boot;
 mod exports;
 mod invoke;
-mod jni {
-    pub fn bind(
-        t: &mut rung_runtime::Thread,
-        method: &rung_runtime::Method,
-    ) -> rung_runtime::JResult<Box<dyn rung_runtime::NativeCode>> {
-        Err(t.throw("java/lang/UnsatisfiedLinkError", format!("{method}: JNI is not built yet")))
-    }
-}
+mod jni;
 mod launch;
 mod natives;
 mod options;

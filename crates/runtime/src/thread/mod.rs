@@ -3,11 +3,12 @@
 mod parker;
 mod world;
 
-use std::cell::{Cell, RefCell};
+use std::any::Any;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use parker::status;
 pub use world::{Stopped, World};
@@ -32,7 +33,7 @@ pub struct ThreadState {
     stack_limit: usize,
     pub(crate) parker: parker::Parker,
     /// For the JNI layer's data.
-    pub jni: AtomicUsize,
+    pub jni: OnceCell<Box<dyn Any>>,
     pub(crate) handles: HandleStack,
     /// Where the Java frames end that lie below each call from Rust to Java, oldest first.
     pub(crate) anchors: RefCell<Vec<Anchor>>,
