@@ -204,6 +204,11 @@ impl Heap {
         }
     }
 
+    /// The used part of the old space, which has no gaps.
+    pub fn old_objects(&self) -> std::ops::Range<usize> {
+        self.state.lock().spaces.old.used()
+    }
+
     /// Allocation buffers count as used.
     pub fn used_bytes(&self) -> usize {
         let Usage { eden, survivor, old } = self.usage();

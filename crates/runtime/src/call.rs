@@ -70,6 +70,7 @@ impl Thread {
         } else {
             code.call(self, arguments)
         }?;
+        self.heed_requests()?;
         debug_assert!(
             method.return_type() == BasicType::Void || result.kind() == method.return_type().kind(),
             "{method}"

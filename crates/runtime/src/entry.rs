@@ -59,7 +59,7 @@ fn function_of(call: RuntimeCall) -> RuntimeFunction {
     match call {
         StackCheck => entry!(|t, lowest| stack_check(t, lowest.0 as usize)),
         Poll => entry!(|t| {
-            t.poll();
+            t.poll_and_heed().inspect_err(|_| t.is_throwing.set(true))?;
             Ok(0)
         }),
         CallsCounted => entry!(|t| {
@@ -145,7 +145,7 @@ fn failing(t: &mut Thread, reason: TrapReason) -> &mut Thread {
 }
 
 fn stack_check(t: &mut Thread, lowest: usize) -> JResult<u64> {
-    t.poll();
+    t.poll_and_heed().inspect_err(|_| t.entry_failed.set(true))?;
     if t.has_stack_down_to(lowest) {
         return Ok(0);
     }

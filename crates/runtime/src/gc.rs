@@ -7,7 +7,7 @@ use std::time::Instant;
 use parking_lot::{Condvar, Mutex};
 use rung_abi::thread::RECURSIVE_LOCK;
 use rung_events::{Event, GcCause, GcKind, Topic};
-use rung_heap::{Request, Roots};
+use rung_heap::{Request, Roots, Usage};
 
 use crate::monitor::Monitor;
 use crate::stack::ReferenceMaps;
@@ -20,6 +20,9 @@ pub(crate) struct Collector {
     started: Instant,
     maps: Mutex<ReferenceMaps>,
     totals: Mutex<[GcTotals; 2]>,
+    collected: Condvar,
+    /// The most that eden, the survivors and the old space have held when a collection began.
+    peaks: Mutex<[usize; 3]>,
     pending_gate: Mutex<()>,
     references_pending: Condvar,
 }
@@ -29,18 +32,39 @@ pub(crate) struct Collector {
 pub struct GcTotals {
     pub count: u64,
     pub pause: std::time::Duration,
+    pub last: Option<GcRecord>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct GcRecord {
+    pub cause: GcCause,
+    pub ended: Instant,
+    pub pause: std::time::Duration,
+    pub before: Usage,
+    pub after: Usage,
 }
 
 impl Default for Collector {
     fn default() -> Self {
-        let (maps, totals, pending_gate, references_pending) = Default::default();
-        Self { started: Instant::now(), maps, totals, pending_gate, references_pending }
+        let (maps, totals, collected, peaks, pending_gate, references_pending) = Default::default();
+        Self { started: Instant::now(), maps, totals, collected, peaks, pending_gate, references_pending }
     }
 }
 
 impl Vm {
     pub fn gc_totals(&self, kind: GcKind) -> GcTotals {
         self.collector.totals.lock()[kind as usize]
+    }
+
+    /// Waits, in a safe region, until the number of collections of either kind differs from `seen`.
+    pub fn wait_for_collection(&self, seen: [u64; 2]) {
+        let Collector { totals, collected, .. } = &self.collector;
+        collected.wait_while(&mut totals.lock(), |totals| totals.map(|kind| kind.count) == seen);
+    }
+
+    /// The high-water marks of eden, the survivors and the old space, as of the last collection.
+    pub fn heap_peaks(&self) -> &Mutex<[usize; 3]> {
+        &self.collector.peaks
     }
 }
 
@@ -71,6 +95,7 @@ fn visit_thread(thread: &ThreadState, visit: &mut dyn FnMut(&mut usize)) {
     };
     visit_tagged(&thread.abi.thread_object, 0);
     visit_tagged(&thread.abi.pending_exception, 0);
+    visit_tagged(&thread.requests.exception, 0);
     thread.handles.for_each(|cell| visit_tagged(cell, 0));
     thread.abi.locks[1..=thread.abi.lock_count.get()].iter().for_each(|cell| visit_tagged(cell, RECURSIVE_LOCK));
 }
@@ -79,6 +104,19 @@ impl Thread {
     /// `System.gc()`
     pub fn collect_garbage(&mut self) {
         self.collect_for(GcCause::Requested, 0, false);
+    }
+
+    /// All instances of a class and its subclasses. It collects first, which leaves the heap a gapless row of objects.
+    pub fn find_instances(&mut self, class: &crate::Class) -> Vec<Handle> {
+        self.stop_the_world(|t, world| {
+            let now_ms = vm().collector.started.elapsed().as_millis() as i64;
+            t.collect(world, Request { cause: GcCause::Requested, bytes: 0, old: false, now_ms });
+            let old = vm().heap.old_objects();
+            // SAFETY: each address in the row is where the object before it ends.
+            let at = |address| old.contains(&address).then(|| unsafe { t.object_at(address) }).flatten();
+            let objects = std::iter::successors(at(old.start), |object| at(object.address() + object.bytes()));
+            objects.filter(|object| object.is_instance_of(class)).map(|object| t.handle(object)).collect()
+        })
     }
 
     /// Collects until `bytes` are free, and returns them.
@@ -102,6 +140,10 @@ impl Thread {
         let Vm { heap, collector, monitors, events, .. } = vm();
         let now_ms = request.now_ms;
         world.threads().for_each(|thread| heap.retire_buffer(&thread.abi));
+        let before = heap.usage();
+        for (peak, space) in collector.peaks.lock().iter_mut().zip([before.eden, before.survivor, before.old]) {
+            *peak = space.used.max(*peak);
+        }
         let mut maps = collector.maps.lock();
         let mut roots = AllRoots { world, maps: &mut maps, monitors: monitors.take_busy(self, world) };
         // SAFETY: the world is stopped, every buffer is retired, and `&mut self` rules out raw references here.
@@ -116,7 +158,10 @@ impl Thread {
         }
         for event in collection.events {
             let totals = &mut collector.totals.lock()[event.kind as usize];
-            *totals = GcTotals { count: totals.count + 1, pause: totals.pause + event.pause };
+            let last =
+                GcRecord { cause: event.cause, ended: Instant::now(), pause: event.pause, before, after: heap.usage() };
+            *totals = GcTotals { count: totals.count + 1, pause: totals.pause + event.pause, last: Some(last) };
+            collector.collected.notify_all();
             if events.wants(Topic::Gc) {
                 events.emit(Event::Gc(event));
             }

@@ -32,6 +32,12 @@ pub trait TierPolicy: Send + Sync {
     fn retired(&self, code: &'static CompiledCode);
 }
 
+/// Classes of the boot loader that are not in the JDK's image: `--patch-module` and `-Xbootclasspath/a`.
+pub trait BootPath: Send + Sync {
+    /// The class file of `name`, in a named module or else the unnamed one. Called in a safe region.
+    fn find_class(&self, module: Option<&str>, name: &[u8]) -> Option<Vec<u8>>;
+}
+
 /// Finds the code of native methods.
 pub trait NativeBinder: Send + Sync {
     /// Called when a native method without code is first run.

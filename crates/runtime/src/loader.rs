@@ -158,10 +158,16 @@ impl Loader {
 
     fn load_from_image(&'static self, t: &mut Thread, name: &[u8]) -> JResult<Option<&'static Class>> {
         let module = self.module_of_package(package_of(name));
+        let definition = Definition { name: Some(name), ..Definition::default() };
+        if let Some(path) = vm().boot_path.get()
+            && let Some(bytes) = t.blocking(|| path.find_class(module.name.as_deref(), name))
+        {
+            return self.create(t, self.arena.copy(&bytes), Checks::Full, definition).map(Some);
+        }
         let Some(bytes) = module.name.as_ref().and_then(|module| vm().image.find_class(module.as_bytes(), name)) else {
             return Ok(None);
         };
-        self.create(t, bytes, Checks::Trusted, Definition { name: Some(name), ..Definition::default() }).map(Some)
+        self.create(t, bytes, Checks::Trusted, definition).map(Some)
     }
 
     /// `None` if this thread is already loading the supertypes of `name`, which is then its own supertype.

@@ -29,6 +29,10 @@ const LARGEST_CHUNK_BYTES: usize = 256 << 10;
 /// Defining a class fails this far from the end, which leaves room for the classes that exist to link and profile.
 const HEADROOM_BYTES: usize = 128 << 20;
 
+pub(crate) fn used_bytes() -> usize {
+    NEXT_CHUNK.load(Ordering::Relaxed) - METADATA.start
+}
+
 pub(crate) fn has_room_for_classes() -> bool {
     NEXT_CHUNK.load(Ordering::Relaxed) + HEADROOM_BYTES < METADATA.end
 }

@@ -54,9 +54,16 @@ impl Monitor {
             won
         });
         if !won_by_spinning {
-            t.with_status(status::BLOCKED, |t| t.blocking(|| self.block_until_acquired(me)));
+            self.await_as(t, |t| t.with_status(status::BLOCKED, |t| t.blocking(|| self.block_until_acquired(me))));
         }
         self.entries.store(entries, Ordering::Relaxed);
+    }
+
+    /// Runs `wait` with thread dumps telling that it is for this monitor.
+    fn await_as(&self, t: &mut Thread, wait: impl FnOnce(&mut Thread)) {
+        t.awaited_monitor.set(std::ptr::from_ref(self).addr());
+        wait(t);
+        t.awaited_monitor.set(0);
     }
 
     fn block_until_acquired(&self, me: usize) {
@@ -112,6 +119,40 @@ impl Monitors {
 
     pub fn put_back(&self, monitors: Vec<(usize, Arc<Monitor>)>) {
         self.0.write().extend(monitors);
+    }
+}
+
+/// Who holds which lock, and who waits for which, while the world is stopped. Locks that tier 2 removed do not show.
+pub struct Locks<'t> {
+    /// By the address of the owner's state.
+    inflated: HashMap<usize, Vec<Obj<'t>>>,
+    /// By the address of the monitor.
+    objects: HashMap<usize, Obj<'t>>,
+}
+
+impl Stopped<'_> {
+    pub fn locks<'t>(&self, t: &'t Thread) -> Locks<'t> {
+        let mut locks = Locks { inflated: HashMap::new(), objects: HashMap::new() };
+        for (&address, monitor) in vm().monitors.0.read().iter() {
+            // SAFETY: the keys are objects, since no collection has happened since they were put there.
+            let Some(object) = (unsafe { t.object_at(address) }) else { continue };
+            locks.inflated.entry(monitor.owner.load(Ordering::SeqCst)).or_default().push(object);
+            locks.objects.insert(Arc::as_ptr(monitor).addr(), object);
+        }
+        locks
+    }
+}
+
+impl<'t> Locks<'t> {
+    pub fn held_by(&self, thread: &ThreadState) -> Vec<Obj<'t>> {
+        let fast = thread.abi.locks[1..=thread.abi.lock_count.get()].iter().rev().map(std::cell::Cell::get);
+        // SAFETY: lock stacks hold objects, and no collection happens during `'t`.
+        let fast = fast.filter(|entry| entry & RECURSIVE_LOCK == 0).filter_map(|at| unsafe { Obj::from_address(at) });
+        fast.chain(self.inflated.get(&std::ptr::from_ref(thread).addr()).into_iter().flatten().copied()).collect()
+    }
+
+    pub fn awaited_by(&self, thread: &ThreadState) -> Option<Obj<'t>> {
+        self.objects.get(&thread.awaited_monitor.get()).copied()
     }
 }
 
@@ -250,7 +291,7 @@ impl Thread {
         let entries = monitor.entries.load(Ordering::Relaxed);
         monitor.release();
         let status = if timeout.is_some() { status::TIMED_WAITING } else { status::WAITING };
-        self.wait_interruptibly(status, timeout, || waiter.is_notified.load(Ordering::SeqCst));
+        monitor.await_as(self, |t| t.wait_interruptibly(status, timeout, || waiter.is_notified.load(Ordering::SeqCst)));
         monitor.acquire(self, entries);
         // A notification that also met an interrupt counts, or it would be lost to the other waiters.
         if waiter.is_notified.load(Ordering::SeqCst) {

@@ -15,9 +15,10 @@ use crate::gc::Collector;
 use crate::hierarchy::Hierarchy;
 use crate::link::Selectors;
 use crate::monitor::Monitors;
+use crate::statistics::Statistics;
 use crate::string::InternTable;
 use crate::thread::World;
-use crate::{JResult, Loader, NativeBinder, Thread, TierPolicy, entry, fault, metadata};
+use crate::{BootPath, JResult, Loader, NativeBinder, Thread, TierPolicy, entry, fault, metadata};
 
 pub struct VmOptions {
     pub java_home: PathBuf,
@@ -59,6 +60,8 @@ pub struct Vm {
     pub events: Arc<dyn EventSink>,
     pub hierarchy: Hierarchy,
     pub world: World,
+    pub statistics: Statistics,
+    pub boot_path: OnceLock<Box<dyn BootPath>>,
     pub(crate) policy: &'static dyn TierPolicy,
     pub(crate) natives: &'static dyn NativeBinder,
     pub(crate) collector: Collector,
@@ -100,6 +103,8 @@ impl Vm {
             events: hooks.events,
             hierarchy: Hierarchy::default(),
             world: World::default(),
+            statistics: Statistics::default(),
+            boot_path: OnceLock::new(),
             policy: hooks.policy,
             natives: hooks.natives,
             collector: Collector::default(),
@@ -121,6 +126,11 @@ impl Vm {
     pub(crate) fn globals(&self) -> &'static Globals {
         // SAFETY: `start` mapped this page for good, and zeroed atomics are valid.
         unsafe { &*std::ptr::with_exposed_provenance(memory_map::GLOBALS.start) }
+    }
+
+    /// How much of the metadata area has been handed out.
+    pub fn metadata_bytes(&self) -> usize {
+        metadata::used_bytes()
     }
 
     /// Ends the process at once, with the logs whole. Other threads may be running.

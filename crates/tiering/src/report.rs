@@ -30,6 +30,7 @@ impl Attempt {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(CompileFailure::Internal(message.unwrap_or("the compiler panicked").to_owned()))
         });
+        vm().statistics.compile_nanos.add(self.started.elapsed().as_nanos() as u64);
         result.map_err(|reason| self.report_failure(reason)).ok()
     }
 

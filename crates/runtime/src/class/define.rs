@@ -139,6 +139,7 @@ impl Loader {
         class.check_supertypes(t)?;
         publish_stub_offsets(class);
         t.scope(|t| class.create_mirror(t, &definition))?;
+        vm().statistics.classes_loaded.add(1);
         tracing::debug!(%class, "defined");
         Ok(class)
     }

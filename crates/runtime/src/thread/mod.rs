@@ -1,6 +1,7 @@
 //! Threads: their state, attaching and detaching, and moving between running and safe.
 
 mod parker;
+mod requests;
 mod world;
 
 use std::any::Any;
@@ -17,6 +18,7 @@ use crate::handle::HandleStack;
 use crate::link::SelectionFailure;
 use crate::monitor::MonitorCache;
 use crate::stack::Anchor;
+use crate::statistics::ThreadStatistics;
 use crate::{JResult, Obj, vm};
 
 /// Stack kept below Java's limit, for Rust, native libraries and deoptimization.
@@ -32,6 +34,10 @@ pub struct ThreadState {
     /// What `abi.stack_limit` is while no safepoint is wanted.
     stack_limit: usize,
     pub(crate) parker: parker::Parker,
+    pub(crate) requests: requests::Requests,
+    pub statistics: ThreadStatistics,
+    /// The address of the monitor that the thread waits on or for; 0 if there is none.
+    pub(crate) awaited_monitor: Cell<usize>,
     /// For the JNI layer's data.
     pub jni: OnceCell<Box<dyn Any>>,
     pub(crate) handles: HandleStack,
@@ -87,7 +93,9 @@ impl Thread {
         let stack = stack_range();
         // A thread that native code made may be too small for the whole reserve.
         let stack_limit = stack.start + RESERVED_STACK_BYTES.min(stack.len() / 4 * 3);
-        let state = Arc::new(ThreadState { is_safe: true.into(), stack_limit, ..ThreadState::default() });
+        // SAFETY: the call has no preconditions.
+        let statistics = ThreadStatistics { os_id: unsafe { libc::gettid() }, ..ThreadStatistics::default() };
+        let state = Arc::new(ThreadState { is_safe: true.into(), stack_limit, statistics, ..ThreadState::default() });
         state.abi.stack_limit.store(stack_limit, Ordering::Relaxed);
         state.random.set(vm().world.add(&state));
         let state = Arc::into_raw(state);
@@ -100,6 +108,7 @@ impl Thread {
     /// Removes the thread from the VM. It must have no Java frames.
     pub fn detach(self) {
         vm().heap.retire_buffer(&self.abi);
+        vm().statistics.bytes_of_ended_threads.add(self.abi.taken_bytes.take() as u64);
         self.enter_safe_region();
         vm().world.remove(&self);
         CURRENT.set(std::ptr::null());
@@ -210,6 +219,10 @@ impl Thread {
 
     pub fn set_object(&self, object: Option<Obj<'_>>) {
         self.abi.thread_object.set(Obj::address_of(object));
+    }
+
+    pub fn allocated_bytes(&self) -> usize {
+        crate::Heap::allocated_by(&self.abi)
     }
 
     /// Marsaglia's xorshift; never 0.

@@ -66,6 +66,10 @@ impl ThreadState {
     pub(crate) fn poke(&self) {
         self.parker.signal(|signals| signals.poked = true);
     }
+
+    pub(super) fn wait_for_poke(&self) {
+        self.parker.wait(None, |signals| &mut signals.poked);
+    }
 }
 
 /// A timeout too long for the clock is none.
@@ -89,6 +93,8 @@ impl Thread {
     pub(crate) fn with_status<R>(&mut self, status: i32, body: impl FnOnce(&mut Self) -> R) -> R {
         let Some(before) = self.object().map(|thread| THREAD_STATUS.get(thread)) else { return body(self) };
         let set = |t: &Self, status| t.object().into_iter().for_each(|thread| THREAD_STATUS.set(thread, status));
+        let counts = &self.statistics;
+        if status == status::BLOCKED { &counts.times_blocked } else { &counts.times_waited }.add(1);
         set(self, status);
         let result = body(self);
         set(self, before);
@@ -99,7 +105,11 @@ impl Thread {
     pub(crate) fn wait_interruptibly(&mut self, status: i32, timeout: Option<Duration>, is_done: impl Fn() -> bool) {
         let (state, deadline) = (self.state(), deadline_after(timeout));
         self.with_status(status, |t| {
-            while !is_done() && !t.is_interrupted() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            while !is_done()
+                && !t.is_interrupted()
+                && t.requests.exception.get() == 0
+                && deadline.is_none_or(|deadline| Instant::now() < deadline)
+            {
                 t.blocking(|| state.parker.wait(deadline, |signals| &mut signals.poked));
             }
         });

@@ -50,6 +50,10 @@ impl<'w> Stopped<'w> {
         self.0.iter()
     }
 
+    pub fn allocated_by(&self, thread: &ThreadState) -> usize {
+        crate::Heap::allocated_by(&thread.abi)
+    }
+
     /// The `java.lang.Thread` of a stopped thread.
     pub fn object_of<'t>(&self, _: &'t Thread, thread: &ThreadState) -> Option<Obj<'t>> {
         // SAFETY: the slot is a root, and its owner is stopped.
@@ -64,14 +68,16 @@ impl Thread {
         let threads = self.blocking(|| world.threads.lock());
         world.is_stopping.store(true, Ordering::SeqCst);
         for thread in threads.iter() {
-            thread.abi.stack_limit.store(usize::MAX, Ordering::Relaxed);
+            thread.abi.stack_limit.store(usize::MAX, Ordering::SeqCst);
         }
         for thread in threads.iter().filter(|&thread| !std::ptr::eq(&**thread, &**self)) {
             wait_until(|| thread.is_safe.load(Ordering::SeqCst));
         }
         let result = operation(self, &Stopped(&threads));
         for thread in threads.iter() {
-            thread.abi.stack_limit.store(thread.stack_limit, Ordering::Relaxed);
+            if !thread.requests.any() {
+                thread.abi.stack_limit.store(thread.stack_limit, Ordering::Relaxed);
+            }
         }
         let _gate = world.gate.lock();
         world.is_stopping.store(false, Ordering::SeqCst);

@@ -1,0 +1,76 @@
+//! `Thread.stop` and `Thread.suspend`. A thread heeds them at its next poll, or when its native method returns.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{Stopped, Thread, ThreadState};
+use crate::{JResult, Obj};
+
+#[derive(Default)]
+pub(crate) struct Requests {
+    /// A root; 0 if there is none to throw.
+    pub exception: Cell<usize>,
+    is_suspended: AtomicBool,
+}
+
+impl Requests {
+    #[inline]
+    pub fn any(&self) -> bool {
+        self.exception.get() != 0 || self.is_suspended.load(Ordering::SeqCst)
+    }
+}
+
+impl Stopped<'_> {
+    /// Makes `thread` throw, and ends any sleep or wait that it is in.
+    pub fn send_exception(&self, thread: &ThreadState, exception: Obj<'_>) {
+        thread.requests.exception.set(exception.address());
+        thread.interrupt();
+    }
+
+    pub fn suspend(&self, thread: &ThreadState) {
+        thread.requests.is_suspended.store(true, Ordering::SeqCst);
+    }
+}
+
+impl ThreadState {
+    pub fn resume_suspended(&self) {
+        self.requests.is_suspended.store(false, Ordering::SeqCst);
+        self.poke();
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.requests.is_suspended.load(Ordering::SeqCst)
+    }
+}
+
+impl Thread {
+    #[inline]
+    pub(crate) fn heed_requests(&mut self) -> JResult<()> {
+        if self.requests.any() { self.heed() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn heed(&mut self) -> JResult<()> {
+        let state = self.state();
+        while self.is_suspended() {
+            self.blocking(|| state.wait_for_poke());
+        }
+        // SAFETY: the slot is a root.
+        match self.handle_of(unsafe { self.object_at(self.requests.exception.take()) }) {
+            Some(exception) => Err(self.throw_object(exception)),
+            None => Ok(()),
+        }
+    }
+
+    /// The slow path of a poll. A request keeps polls slow until it has been heeded.
+    pub(crate) fn poll_and_heed(&mut self) -> JResult<()> {
+        self.poll();
+        let result = self.heed_requests();
+        // A safepoint that begins meanwhile sets its flag first and the limit second, so one of the two is seen.
+        self.abi.stack_limit.store(self.stack_limit, Ordering::SeqCst);
+        if crate::vm().world.is_stopping() {
+            self.abi.stack_limit.store(usize::MAX, Ordering::SeqCst);
+        }
+        result
+    }
+}
