@@ -49,6 +49,9 @@ fn run_main(t: &mut Thread, program: &Program) -> JResult<()> {
         Main::Jar(name) => (2, name),
         Main::Module(name) => (3, name),
     };
+    if let Main::Class(name) = &program.main {
+        crate::main_class::preload(t, name)?;
+    }
     let name = platform_string(t, name.as_bytes())?;
     let mirror = LOAD_MAIN.call(t, &[true.into(), mode.into(), name.into()])?.object();
     let class = mirror.ok_or_else(|| t.throw_null_pointer())?.get(t).as_class();

@@ -8,6 +8,7 @@ mod exports;
 mod invoke;
 mod jni;
 mod launch;
+mod main_class;
 mod natives;
 mod options;
 mod reflect;
