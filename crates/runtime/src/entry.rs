@@ -180,11 +180,7 @@ fn resolve_link(t: &mut Thread) -> JResult<u64> {
 impl Thread {
     /// Throws with the message that `java` gives.
     pub fn throw_class_cast(&mut self, from: &Class, to: &Class) -> Thrown {
-        let place = |class: &Class| format!("{} of loader {}", class.module, class.loader.describe(self));
-        let places = match from.module == to.module {
-            true => format!("{from} and {to} are in {}", place(from)),
-            false => format!("{from} is in {}; {to} is in {}", place(from), place(to)),
-        };
+        let places = from.whereabouts_with(self, to);
         self.throw("java/lang/ClassCastException", format!("class {from} cannot be cast to class {to} ({places})"))
     }
 }

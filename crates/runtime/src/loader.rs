@@ -39,6 +39,14 @@ impl PartialEq for Loader {
     }
 }
 
+impl Eq for Loader {}
+
+impl std::hash::Hash for Loader {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self, state);
+    }
+}
+
 impl Loader {
     pub(crate) fn boot() -> &'static Self {
         Box::leak(Box::new(Self { is_privileged: true, ..Self::default() }))
@@ -89,8 +97,9 @@ impl Loader {
     }
 
     /// Records `class` under its name, and returns whichever class has that name now.
-    pub(crate) fn record(&self, class: &'static Class) -> &'static Class {
-        self.classes.write().entry(class.name).or_insert(class)
+    pub(crate) fn record(&'static self, t: &mut Thread, class: &'static Class) -> JResult<&'static Class> {
+        let recorded = vm().constraints.admit(self, class, || *self.classes.write().entry(class.name).or_insert(class));
+        recorded.map_err(|bound| self.throw_bound_to_other(t, bound))
     }
 
     /// Finds a class or an array class without loading or making anything.
@@ -127,7 +136,7 @@ impl Loader {
             None => self.load_from_image(t, name)?,
             Some(loader) => t.scope(|t| ask_java_loader(t, loader, name))?,
         };
-        Ok(class.map(|class| self.record(class)))
+        class.map(|class| self.record(t, class)).transpose()
     }
 
     /// As [`Self::try_load`], with a `NoClassDefFoundError` if there is no such class.

@@ -13,7 +13,7 @@ use crate::class::Primitives;
 use crate::code::CodeCache;
 use crate::gc::Collector;
 use crate::hierarchy::Hierarchy;
-use crate::link::Selectors;
+use crate::link::{Constraints, Selectors};
 use crate::monitor::Monitors;
 use crate::statistics::Statistics;
 use crate::string::InternTable;
@@ -68,6 +68,7 @@ pub struct Vm {
     pub(crate) monitors: Monitors,
     pub(crate) strings: InternTable,
     pub(crate) selectors: Selectors,
+    pub(crate) constraints: Constraints,
     pub(crate) primitives: OnceLock<Primitives>,
 }
 
@@ -111,6 +112,7 @@ impl Vm {
             monitors: Monitors::default(),
             strings: InternTable::default(),
             selectors: Selectors::default(),
+            constraints: Constraints::default(),
             primitives: OnceLock::new(),
         };
         VM.set(vm).map_err(|_| StartError::AlreadyStarted)?;

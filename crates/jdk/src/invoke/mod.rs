@@ -104,5 +104,8 @@ fn set_call_site_target(t: &mut Thread, arguments: Arguments) -> JResult<Value> 
 /// Bytecode never reaches the body of a signature-polymorphic method.
 fn refuse_reflection(t: &mut Thread, arguments: Arguments) -> JResult<Value> {
     let name = String::from_utf8_lossy(arguments.method.name());
-    Err(t.throw("java/lang/UnsupportedOperationException", format!("cannot reflectively invoke MethodHandle.{name}")))
+    Err(t.throw(
+        "java/lang/UnsupportedOperationException",
+        format!("MethodHandle.{name} cannot be invoked reflectively"),
+    ))
 }

@@ -1,7 +1,7 @@
 //! Resolving a `MemberName` as the instruction of its reference kind would be (JVMS 5.4.3.5).
 
 use rung_classfile::ReferenceKind;
-use rung_runtime::link::{SelectionFailure, method_handle_primitive, polymorphic_method};
+use rung_runtime::link::{method_handle_primitive, polymorphic_method};
 use rung_runtime::{Arguments, Class, Handle, JResult, Method, Thread, Value, known};
 
 use super::member_name::{MemberName, NAME};
@@ -73,7 +73,7 @@ impl Request {
                     _ => method,
                 };
                 if target.flags().is_abstract() {
-                    return Err(SelectionFailure::Abstract { receiver: self.class, method: target }.throw(t));
+                    return Err(t.throw("java/lang/AbstractMethodError", target.signature()));
                 }
                 MemberName(member.get(t)).set_direct(t, target);
             }

@@ -115,7 +115,7 @@ fn new_array(t: &mut Thread, arguments: Arguments) -> JResult<Value> {
 fn new_multi_array(t: &mut Thread, arguments: Arguments) -> JResult<Value> {
     let (element, lengths) = (class_argument(t, arguments, 0)?, arguments.non_null(t, 1)?);
     if !(1..=MAX_DIMENSIONS).contains(&lengths.get(t).array_length()) {
-        return Err(t.throw(ILLEGAL_ARGUMENT, "Wrong number of dimensions"));
+        return Err(throw_illegal_argument(t));
     }
     let lengths = lengths.get(t).elements::<i32>().to_vec();
     check_lengths(t, &lengths)?;

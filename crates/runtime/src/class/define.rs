@@ -113,8 +113,10 @@ impl Loader {
         }
         let checks = if self.is_boot() { Checks::Trusted } else { Checks::Full };
         let class = self.create(t, self.arena.copy(bytes), checks, definition)?;
-        if !class.is_hidden && self.record(class) != class {
-            let message = format!("loader {} attempted duplicate class definition for {class}.", self.describe(t));
+        let recorded = if class.is_hidden { class } else { self.record(t, class)? };
+        if recorded != class {
+            let (loader, kind, place) = (self.describe(t), class.kind_name(), recorded.lineage(t));
+            let message = format!("loader {loader} attempted duplicate {kind} definition for {class}. ({place})");
             return Err(t.throw("java/lang/LinkageError", message));
         }
         Ok(class)
@@ -132,7 +134,12 @@ impl Loader {
         let file = self.parse(t, bytes, checks, &definition)?;
         let (superclass, interfaces) = self.load_supertypes(t, &file)?;
         let vtable = Vtable::of(&file, self, superclass).map_err(|method| {
-            let message = format!("class {} overrides final method {}", display_class(file.name), method.signature());
+            let [name, descriptor] = [method.name(), method.descriptor()].map(mutf8::to_string_lossy);
+            let message = format!(
+                "class {} overrides final method {}.{name}{descriptor}",
+                display_class(file.name),
+                method.class()
+            );
             t.throw(INCOMPATIBLE, message)
         })?;
         let class = self.build(self.arena.add(file), superclass, &interfaces, vtable, &definition);
@@ -195,7 +202,9 @@ impl Loader {
         }
         let interfaces = file.interfaces.iter().map(|name| self.load(t, name)).collect::<JResult<Vec<_>>>()?;
         if let Some(class) = interfaces.iter().find(|class| !class.is_interface()) {
-            let message = format!("class {} can not implement {class}, because it is not an interface", name());
+            let place = class.whereabouts(t);
+            let message =
+                format!("class {} can not implement {class}, because it is not an interface ({place})", name());
             return Err(t.throw(INCOMPATIBLE, message));
         }
         Ok((superclass, interfaces))
@@ -250,17 +259,25 @@ impl Loader {
 impl Class {
     fn check_supertypes(&'static self, t: &mut Thread) -> JResult<()> {
         for &supertype in self.superclass.iter().chain(self.interfaces).filter(|_| !self.is_trusted()) {
-            let (relation, kind) = match supertype.is_interface() {
-                true => ("superinterface", "interface"),
-                false => ("superclass", "class"),
+            let (relation, inheriting, check) = match supertype.is_interface() {
+                true if self.is_interface() => ("superinterface", "extend sealed interface", "superinterface check"),
+                true => ("superinterface", "implement sealed interface", "superinterface check"),
+                false if supertype.is_concrete() => {
+                    ("superclass", "inherit from sealed class", "superclass access check")
+                }
+                false => ("abstract superclass", "inherit from sealed class", "superclass access check"),
             };
             if !supertype.permits(self) {
-                return Err(
-                    t.throw(INCOMPATIBLE, format!("class {self} cannot inherit from sealed {kind} {supertype}"))
-                );
+                return Err(t.throw(INCOMPATIBLE, format!("class {self} cannot {inheriting} {supertype}")));
             }
-            if let Err(reason) = self.can_access_class(supertype) {
-                let message = format!("class {self} cannot access its {relation} {supertype}: {reason}");
+            if let Err(barrier) = self.can_access_class(supertype) {
+                let message = match self.explain_module_barrier(t, supertype, barrier) {
+                    Some(reason) => format!("{check} failed: {reason}"),
+                    None => format!(
+                        "class {self} cannot access its {relation} {supertype} ({})",
+                        self.whereabouts_with(t, supertype)
+                    ),
+                };
                 return Err(t.throw("java/lang/IllegalAccessError", message));
             }
         }

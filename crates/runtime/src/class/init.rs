@@ -1,5 +1,6 @@
 //! Linking and initialization (JVMS 5.4 and 5.5).
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::{Condvar, Mutex};
@@ -7,7 +8,7 @@ use rung_abi::class::Shape;
 use rung_classfile::Constant;
 
 use super::Class;
-use crate::{Handle, JResult, KnownMethod, Thread, Thrown, Value, known, vm};
+use crate::{Handle, JResult, KnownField, KnownMethod, Obj, Reference, Root, Thread, Thrown, Value, known, vm};
 
 const UNINITIALIZED: usize = 0;
 const INITIALIZED: usize = 1;
@@ -15,6 +16,12 @@ const FAILED: usize = 2;
 
 static IN_INITIALIZER: KnownMethod =
     KnownMethod::new("java/lang/ExceptionInInitializerError", "<init>", "(Ljava/lang/Throwable;)V");
+
+static GET_STACK_TRACE: KnownMethod =
+    KnownMethod::new("java/lang/Throwable", "getStackTrace", "()[Ljava/lang/StackTraceElement;");
+static SET_STACK_TRACE: KnownMethod =
+    KnownMethod::new("java/lang/Throwable", "setStackTrace", "([Ljava/lang/StackTraceElement;)V");
+static THREAD_NAME: KnownField<Reference> = KnownField::new("java/lang/Thread", "name");
 
 /// Threads seldom wait for each other's initializers, so all classes share one place to do it.
 static GATE: Mutex<()> = Mutex::new(());
@@ -25,6 +32,13 @@ pub(super) struct Initialization {
     is_linked: AtomicBool,
     /// One of the constants above, or the address of the thread that is initializing the class.
     state: AtomicUsize,
+    failure: OnceLock<Box<Failure>>,
+}
+
+/// What ended an initialization.
+struct Failure {
+    exception: Root,
+    thread_name: String,
 }
 
 impl Class {
@@ -32,7 +46,7 @@ impl Class {
         self.init.state.load(Ordering::Acquire) == INITIALIZED
     }
 
-    /// Verifies the class and its supertypes. Threads that race here each do the work, which has no effects.
+    /// Verifies the class and its supertypes. Threads that race here each do the work, which can be repeated.
     pub fn link(&'static self, t: &mut Thread) -> JResult<()> {
         if self.init.is_linked.load(Ordering::Acquire) {
             return Ok(());
@@ -42,6 +56,7 @@ impl Class {
             supertype.link(t)?;
         }
         self.verify(t)?;
+        self.constrain_overriding(t)?;
         self.init.is_linked.store(true, Ordering::Release);
         Ok(())
     }
@@ -58,16 +73,14 @@ impl Class {
         while let Err(current) = state.compare_exchange(UNINITIALIZED, me, Ordering::AcqRel, Ordering::Acquire) {
             match current {
                 INITIALIZED => return Ok(()),
-                FAILED => {
-                    return Err(t.throw("java/lang/NoClassDefFoundError", format!("Could not initialize class {self}")));
-                }
+                FAILED => return Err(self.throw_failed_earlier(t)),
                 _ if current == me => return Ok(()),
                 _ => {
                     t.blocking(|| FINISHED.wait_while(&mut GATE.lock(), |()| state.load(Ordering::Acquire) == current))
                 }
             }
         }
-        let result = self.run_initializers(t);
+        let result = self.run_initializers(t).map_err(|thrown| self.fail(t, thrown));
         if result.is_ok()
             && self.is_concrete()
             && self.shape != Shape::Mirror
@@ -96,10 +109,27 @@ impl Class {
             return Ok(());
         };
         tracing::debug!(class = %self, "initializing");
-        t.call(initializer, &[]).map(drop).map_err(|thrown| {
-            let exception = t.catch(thrown);
-            wrap_unless_error(t, exception)
-        })
+        t.call(initializer, &[]).map(drop)
+    }
+
+    /// Keeps the exception for later attempts, and throws it as an `Error`.
+    fn fail(&self, t: &mut Thread, thrown: Thrown) -> Thrown {
+        let exception = t.catch(thrown);
+        let thread_name =
+            t.object().and_then(|thread| THREAD_NAME.get(thread)).map(Obj::string_lossy).unwrap_or_default();
+        self.init.failure.get_or_init(|| Box::new(Failure { exception: Root::strong(exception.get(t)), thread_name }));
+        wrap_unless_error(t, exception)
+    }
+
+    fn throw_failed_earlier(&self, t: &mut Thread) -> Thrown {
+        match self.init.failure.get().map(|failure| failure.retell(t)).transpose() {
+            Ok(cause) => t.throw_with(
+                "java/lang/NoClassDefFoundError",
+                Some(&format!("Could not initialize class {self}")),
+                cause,
+            ),
+            Err(thrown) => thrown,
+        }
     }
 
     fn initialize_interfaces_with_defaults(&self, t: &mut Thread) -> JResult<()> {
@@ -125,6 +155,23 @@ impl Class {
             self.mirror(t).set_field(t, field, value);
         }
         Ok(())
+    }
+}
+
+impl Failure {
+    /// An `ExceptionInInitializerError` with the words and the frames of the first exception.
+    fn retell(&self, t: &mut Thread) -> JResult<Handle> {
+        let first = self.exception.handle(t).expect("the root is strong");
+        let detail = known::THROWABLE_MESSAGE.get(first.get(t)).map(|text| format!(": {}", text.string_lossy()));
+        let message =
+            format!("Exception {}{} [in thread \"{}\"]", first.class(t), detail.unwrap_or_default(), self.thread_name);
+        let (class, message) = (IN_INITIALIZER.get(t)?.class(), t.new_string(&message)?);
+        let error = t.new_throwable(class, Some(message), None)?;
+        let trace = GET_STACK_TRACE.call(t, &[first.into()])?;
+        if trace.object().is_some() {
+            SET_STACK_TRACE.call(t, &[error.into(), trace])?;
+        }
+        Ok(error)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod array;
 mod define;
+mod describe;
 mod init;
 mod layout;
 mod mirror;

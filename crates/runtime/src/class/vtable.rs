@@ -78,6 +78,10 @@ fn is_virtual(member: &Member<'_>) -> bool {
 }
 
 impl Class {
+    pub(crate) fn vtable(&self) -> impl Iterator<Item = &'static Method> {
+        (0..self.vtable_length).map(|slot| self.slot(slot))
+    }
+
     /// The method in a vtable slot.
     pub(crate) fn slot(&self, slot: u32) -> &'static Method {
         assert!(slot < self.vtable_length);

@@ -5,30 +5,49 @@ use rung_classfile::descriptor::display_class;
 
 use crate::{Class, JResult, Thread};
 
+/// What keeps one class from another.
+#[derive(Clone, Copy, Debug)]
+pub enum Barrier {
+    NotPublic,
+    NotRead,
+    NotExported,
+}
+
 impl Class {
-    /// Fails with the reason.
-    pub fn can_access_class(&self, target: &Class) -> Result<(), String> {
+    pub fn can_access_class(&self, target: &Class) -> Result<(), Barrier> {
         let target = target.innermost_element();
         if self.is_trusted() || target.is_primitive || self.is_in_package_of(target) {
             Ok(())
         } else if !target.flags.is_public() {
-            Err("it is not public, and is in another runtime package".to_owned())
+            Err(Barrier::NotPublic)
         } else if !self.module.reads(target.module) {
-            Err(format!("{} does not read {}", self.module, target.module))
+            Err(Barrier::NotRead)
         } else if !target.module.exports_to(target.package(), self.module) {
-            Err(format!("{} does not export {} to {}", target.module, display_class(target.package()), self.module))
+            Err(Barrier::NotExported)
         } else {
             Ok(())
         }
     }
 
     pub fn check_class_access(&self, t: &mut Thread, target: &Class) -> JResult<()> {
-        self.can_access_class(target).map_err(|reason| {
-            t.throw(
-                "java/lang/IllegalAccessError",
-                format!("class {self} cannot access class {target} because {reason}"),
-            )
+        let target = target.innermost_element();
+        self.can_access_class(target).map_err(|barrier| {
+            let message = self.explain_module_barrier(t, target, barrier).unwrap_or_else(|| {
+                format!("failed to access class {target} from class {self} ({})", target.whereabouts_with(t, self))
+            });
+            t.throw("java/lang/IllegalAccessError", message)
         })
+    }
+
+    /// `None` if the barrier is not between modules.
+    pub(crate) fn explain_module_barrier(&self, t: &Thread, target: &Class, barrier: Barrier) -> Option<String> {
+        let (from, to) = (self.module_identity(t), target.module_identity(t));
+        let reason = match barrier {
+            Barrier::NotPublic => return None,
+            Barrier::NotRead => format!("{from} does not read {to}"),
+            Barrier::NotExported => format!("{to} does not export {} to {from}", display_class(target.package())),
+        };
+        Some(format!("class {self} (in {from}) cannot access class {target} (in {to}) because {reason}"))
     }
 
     /// Whether this class may use a member of `holder` that it names through the class `through`.

@@ -72,6 +72,7 @@ impl Class {
             let expected = if is_static { "static" } else { "non-static" };
             return Err(t.throw(INCOMPATIBLE, format!("Expected {expected} field {field}")));
         }
+        accessor.map_or(Ok(()), |accessor| accessor.constrain_field_use(t, field))?;
         Ok(field)
     }
 
@@ -97,6 +98,7 @@ impl Class {
                 format!("method {}", method.signature())
             })?;
         }
+        accessor.map_or(Ok(()), |accessor| accessor.constrain_call(t, method))?;
         Ok(method)
     }
 
@@ -110,12 +112,14 @@ impl Class {
     ) -> JResult<()> {
         match accessor {
             Some(accessor) if !accessor.can_access_member(t, self, holder, flags)? => {
-                let visibility = match () {
-                    () if flags.is_private() => "private ",
-                    () if flags.is_protected() => "protected ",
-                    () => "",
-                };
-                let message = format!("class {accessor} tried to access {visibility}{}", describe());
+                let words = [
+                    (flags.is_abstract(), "abstract "),
+                    (flags.is_protected(), "protected "),
+                    (flags.is_private(), "private "),
+                ];
+                let modifiers: String = words.into_iter().filter_map(|(is_set, word)| is_set.then_some(word)).collect();
+                let places = accessor.whereabouts_with(t, holder);
+                let message = format!("class {accessor} tried to access {modifiers}{} ({places})", describe());
                 Err(t.throw("java/lang/IllegalAccessError", message))
             }
             _ => Ok(()),
@@ -140,7 +144,11 @@ impl Class {
                 !found.is_static && (class == start || !start.is_interface() || found.flags().is_public())
             })
         });
-        declared.map_or_else(|| start.select_default(method), Ok).map_err(|failure| failure.throw(t))
+        let selected = declared.map_or_else(|| start.select_default(method), Ok).map_err(|failure| failure.throw(t))?;
+        if selected.flags().is_abstract() {
+            return Err(t.throw("java/lang/AbstractMethodError", selected.signature()));
+        }
+        Ok(selected)
     }
 }
 

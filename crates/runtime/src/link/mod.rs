@@ -2,16 +2,19 @@
 
 mod access;
 mod constant;
+mod constraints;
 mod dynamic;
 mod member;
 mod select;
 
+pub use access::Barrier;
 pub(crate) use constant::PoolCache;
+pub(crate) use constraints::Constraints;
 pub use dynamic::{method_handle_primitive, polymorphic_method};
 pub use member::Dispatch;
 use rung_abi::link::{Link, LinkState, Resolved};
 use rung_classfile::bytecode::op;
-use rung_classfile::{Constant, MemberRef};
+use rung_classfile::{Constant, MemberRef, descriptor, mutf8};
 pub(crate) use select::Selectors;
 pub use select::{SelectionFailure, selector};
 
@@ -61,8 +64,15 @@ impl Thread {
         if matches!(link.opcode, op::PUTSTATIC | op::PUTFIELD) && field.flags.is_final() && !holder.is_trusted() {
             let is_strict = holder.file.is_some_and(|file| file.version.major >= FIRST_VERSION_WITH_STRICT_FINALS);
             let initializer: &[u8] = if is_static { b"<clinit>" } else { b"<init>" };
-            if field.class() != holder || (is_strict && method.name() != initializer) {
-                let message = format!("Update to final field {field} attempted from {method}");
+            let culprit = if field.class() != holder {
+                Some(format!("class ({holder}) than the field's declaring class"))
+            } else {
+                let [name, wanted] = [method.name(), initializer].map(mutf8::to_string_lossy);
+                (is_strict && name != wanted).then(|| format!("method ({name}) than the initializer method {wanted} "))
+            };
+            if let Some(culprit) = culprit {
+                let kind = if is_static { "static" } else { "non-static" };
+                let message = format!("Update to {kind} final field {field} attempted from a different {culprit}");
                 return Err(self.throw("java/lang/IllegalAccessError", message));
             }
         }
@@ -79,6 +89,13 @@ impl Thread {
     ) -> JResult<Option<(Resolved, Option<&'static Class>)>> {
         let reference = holder.member_ref(self, link.pool_index)?;
         let class = holder.resolve_class(self, reference.class_index)?;
+        if matches!(link.opcode, op::INVOKESTATIC | op::INVOKESPECIAL) && class.is_interface() != reference.is_interface
+        {
+            let method = descriptor::display_method(class.name, reference.name, reference.descriptor);
+            let wanted = if class.is_interface() { "InterfaceMethodref" } else { "Methodref" };
+            let message = format!("Method '{method}' must be {wanted} constant");
+            return Err(self.throw("java/lang/IncompatibleClassChangeError", message));
+        }
         let mut method =
             class.resolve_method(self, Some(holder), reference.name, reference.descriptor, reference.is_interface)?;
         let is_static = link.opcode == op::INVOKESTATIC;

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use hashbrown::HashMap;
 use parking_lot::Mutex;
 use rung_abi::class::ItableEntry;
-use rung_classfile::{AccessFlags, Attributes, Member};
+use rung_classfile::descriptor::{display_parameters, display_type, return_descriptor};
+use rung_classfile::{AccessFlags, Attributes, Member, mutf8};
 
 use crate::metadata::{low_address, low_slice};
 use crate::{BasicType, Class, Method, Thread, Thrown, vm};
@@ -29,14 +30,24 @@ impl SelectionFailure {
                 "java/lang/IncompatibleClassChangeError",
                 format!("Class {receiver} does not implement the requested interface {interface}"),
             ),
-            Self::Abstract { receiver, method } => t.throw(
-                "java/lang/AbstractMethodError",
-                format!("Receiver class {receiver} has no implementation of {}", method.signature()),
-            ),
-            Self::Conflict(first, second) => t.throw(
-                "java/lang/IncompatibleClassChangeError",
-                format!("Conflicting default methods: {} {}", first.signature(), second.signature()),
-            ),
+            Self::Abstract { receiver, method } => {
+                let message = format!(
+                    "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
+                     '{}{} {}({})' of {} {}.",
+                    if method.flags().is_abstract() { "abstract " } else { "" },
+                    display_type(return_descriptor(method.descriptor())),
+                    mutf8::to_string_lossy(method.name()),
+                    display_parameters(method.descriptor()),
+                    method.class().kind_name(),
+                    method.class(),
+                );
+                t.throw("java/lang/AbstractMethodError", message)
+            }
+            Self::Conflict(first, second) => {
+                let names = [first, second].map(|method| [method.class().name, method.name()].join(&b'.'));
+                let message = format!("Conflicting default methods: {}", mutf8::to_string_lossy(&names.join(&b' ')));
+                t.throw("java/lang/IncompatibleClassChangeError", message)
+            }
             Self::NotPublic(method) => t.throw("java/lang/IllegalAccessError", method.signature()),
         }
     }
