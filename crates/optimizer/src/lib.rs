@@ -1,7 +1,104 @@
 //! Tier 2: the speculating optimizer.
+//!
+//! [`compile`] parses bytecode into the [`ir`], inlines, runs the passes and hands the graph to the [`backend`]. It
+//! sees the VM only through a [`host::Host`].
 
 pub mod backend;
+mod build;
+mod context;
+mod fold;
+pub mod host;
+mod inline;
 pub mod ir;
 mod options;
+mod passes;
 
+use rung_abi::RootSlot;
+use rung_abi::code::OptimizedTables;
+use rung_events::{CallSite, CompileFailure};
+use rung_masm::{Code, Environment};
+
+use build::Builder;
+use context::Context;
+use host::{Assumption, Host};
+use ir::{Graph, MethodRef, Op};
 pub use options::Options;
+use passes::Unit;
+pub use passes::optional_passes;
+
+/// Methods with more bytecode than this stay in the tier below.
+const MAX_BYTECODE_BYTES: u32 = 32_000;
+/// How many times the inliner may stop to have the graph simplified.
+const MAX_INLINING_ROUNDS: usize = 6;
+
+/// A method's graph, ready for the backend.
+pub struct Optimized {
+    pub graph: Graph,
+    pub assumptions: Vec<Assumption>,
+    /// Empty unless [`Options::record_inlining`] is set.
+    pub calls: Vec<CallSite>,
+}
+
+pub struct Output {
+    pub code: Code,
+    pub tables: OptimizedTables,
+    pub comments: Vec<(u32, String)>,
+    pub assumptions: Vec<Assumption>,
+    /// The root slots that the code may read.
+    pub constants: Vec<RootSlot>,
+    pub calls: Vec<CallSite>,
+}
+
+/// Compiles `method`; with `osr_bci`, to be entered at that loop header.
+pub fn compile(
+    host: &dyn Host,
+    environment: &Environment,
+    options: &Options,
+    method: MethodRef,
+    osr_bci: Option<u16>,
+) -> Result<Output, CompileFailure> {
+    let Optimized { graph, assumptions, calls } = optimize(host, options, method, osr_bci)?;
+    let objects =
+        graph.nodes.values().filter_map(|node| if let Op::Object(slot) = node.op { Some(slot) } else { None });
+    let constants = objects.collect();
+    let describe = |method, bci| match host.line(method, bci) {
+        Some(line) => format!("{} line {line}", host.method_name(method)),
+        None => format!("{} bci {bci}", host.method_name(method)),
+    };
+    let describe = options.comment_assembly.then_some(&describe as backend::Describe<'_>);
+    let backend::Emitted { code, tables, comments } = backend::emit(graph, environment, options, describe)?;
+    Ok(Output { code, tables, comments, assumptions, constants, calls })
+}
+
+/// All of a compile but the backend.
+pub fn optimize(
+    host: &dyn Host,
+    options: &Options,
+    method: MethodRef,
+    osr_bci: Option<u16>,
+) -> Result<Optimized, CompileFailure> {
+    let size = host.method(method).bytecode_bytes;
+    if size > MAX_BYTECODE_BYTES {
+        return Err(CompileFailure::TooLarge { what: "bytes of bytecode", size, limit: MAX_BYTECODE_BYTES });
+    }
+    let cx = Context::new(host, options);
+    let mut builder = Builder::parse(&cx, method, osr_bci)?;
+    let mut round = 0;
+    while builder.drain_queue(round < MAX_INLINING_ROUNDS) {
+        Unit::new(&mut builder.graph, &cx)?.simplify()?;
+        builder.requeue(false);
+        round += 1;
+    }
+    let mut unit = Unit::new(&mut builder.graph, &cx)?;
+    unit.simplify()?;
+    unit.remove_abstractions()?;
+    if unit.has_boxing() {
+        builder.requeue(true);
+        builder.drain_queue(false);
+        unit = Unit::new(&mut builder.graph, &cx)?;
+        unit.simplify()?;
+    }
+    unit.finish()?;
+    let calls = if options.record_inlining { inline::report(&builder.inliner, host) } else { Vec::new() };
+    Ok(Optimized { graph: builder.graph, assumptions: cx.assumptions.take(), calls })
+}

@@ -6,6 +6,12 @@ use rung_events::MethodPattern;
 pub struct Options {
     /// The largest callee, in bytes of bytecode, that the inliner considers. With 0 only forced calls are inlined.
     pub inline_threshold: u32,
+    /// How much one compile may grow by inlining, in estimated bytes of machine code.
+    pub inline_budget: u32,
+    /// How many inlined calls may be nested, forced ones aside.
+    pub inline_depth: u32,
+    /// How many times a method may be inlined into itself.
+    pub inline_recursion: u32,
     pub dont_inline: Vec<MethodPattern>,
     pub force_inline: Vec<MethodPattern>,
     /// The most receiver classes that one call tests for.
@@ -35,6 +41,9 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             inline_threshold: Self::DEFAULT_INLINE_THRESHOLD,
+            inline_budget: 6000,
+            inline_depth: 15,
+            inline_recursion: 1,
             dont_inline: Vec::new(),
             force_inline: Vec::new(),
             max_receivers: rung_abi::profile::TABLE_ROWS,

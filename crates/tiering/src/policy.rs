@@ -55,7 +55,7 @@ impl Stage {
 pub struct Tiering {
     pub(crate) options: TieringOptions,
     pub(crate) queue: Queue,
-    thresholds: Thresholds,
+    pub(crate) thresholds: Thresholds,
     cpu: Cpu,
     environment: OnceLock<Environment>,
     /// The trait's methods borrow the policy, but compiler threads keep it.

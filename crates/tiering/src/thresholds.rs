@@ -20,6 +20,8 @@ pub struct Thresholds {
     busy: Counts,
     /// Back edges for on-stack replacement.
     osr: u64,
+    /// Calls and back edges together, before the profile may justify a trap.
+    pub mature: u64,
 }
 
 impl Thresholds {
@@ -30,6 +32,7 @@ impl Thresholds {
         calls: 5000,
         busy: Counts::new(100, 30_000),
         osr: 60_000,
+        mature: 400,
     };
 
     pub const STRESS: Self = Self {
@@ -39,6 +42,7 @@ impl Thresholds {
         calls: 60,
         busy: Counts::new(10, 400),
         osr: 500,
+        mature: 40,
     };
 
     /// A long queue makes tier 2 choosier, and so does a method whose code keeps being thrown away.

@@ -38,7 +38,8 @@ impl Tiering {
             comment_assembly: attempt.wants_assembly,
             ..self.options.optimizer.clone()
         };
-        let output = attempt.run(|| host::compile(away, self.environment(), &options, method, osr_bci))?;
+        let output = attempt
+            .run(|| host::compile(away, self.environment(), &options, self.thresholds.mature, method, osr_bci))?;
         let optimized =
             Optimized { tables: output.tables, osr_bci, speculates: options.speculate, constants: output.constants };
         let code = attempt.place(&output.code, CodeKind::Optimized(optimized))?;

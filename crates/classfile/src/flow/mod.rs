@@ -82,6 +82,10 @@ impl<'a> Flow<'a> {
         &self.code
     }
 
+    pub fn pool(&self) -> &'a ConstantPool<'a> {
+        self.pool
+    }
+
     pub fn blocks(&self) -> &Blocks {
         &self.blocks
     }

@@ -105,7 +105,6 @@ impl Graph {
     pub fn split_block(&mut self, block: Block, position: usize) -> Block {
         let tail = self.new_block(self[block].frequency);
         self[tail].nodes = self[block].nodes.split_off(position);
-        self[tail].loop_entry_state = self[block].loop_entry_state.take();
         self.move_successors(block, tail);
         tail
     }

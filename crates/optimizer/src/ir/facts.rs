@@ -87,7 +87,7 @@ impl Facts {
     /// What holds of a value that was read from memory as `basic`.
     pub fn of_basic(basic: BasicType) -> Self {
         match basic {
-            BasicType::Boolean => Self::range(0, 255),
+            BasicType::Boolean => Self::range(0, 1),
             BasicType::Byte => Self::range(-128, 127),
             BasicType::Char => Self::range(0, 0xffff),
             BasicType::Short => Self::range(-0x8000, 0x7fff),

@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 use rung_abi::RootSlot;
 use smallvec::SmallVec;
 
+use super::{BinaryOp, VirtualId, VirtualShape};
 use super::{Block, ClassRef, Facts, FrameState, Id, MethodRef, Op, StateId, SwitchId, Table, Type, Value};
-use super::{VirtualId, VirtualShape};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -49,9 +49,6 @@ pub struct BlockData {
     pub successors: SmallVec<[Edge; 2]>,
     /// Executions for each entry into the compiled code.
     pub frequency: f32,
-    /// On the way into a loop: the state in which the interpreter would start the loop, for guards that move here.
-    /// It is no operand, so it is good only until dead code is first removed.
-    pub loop_entry_state: Option<StateId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -200,6 +197,36 @@ impl Graph {
 
     pub fn is_null(&self, value: Value) -> bool {
         self[value].op == Op::Const(0) && matches!(self[value].ty, Type::Ref | Type::Narrow)
+    }
+
+    /// An integer as an unrefined value plus a constant.
+    pub fn as_wrapping_sum(&self, value: Value) -> (Value, i64) {
+        let value = self.unrefined(value);
+        let constant = matches!(self[value].op, Op::Binary(BinaryOp::Add)).then(|| self.bits_of(self.input(value, 1)));
+        constant.flatten().map_or((value, 0), |constant| (self.unrefined(self.input(value, 0)), constant))
+    }
+
+    /// As [`Self::as_wrapping_sum`], where the sum cannot wrap.
+    pub fn as_sum(&self, value: Value) -> (Value, i64) {
+        let (base, constant) = self.as_wrapping_sum(value);
+        let (facts, whole) = (&self[base].facts, Facts::of_type(self[base].ty));
+        let extreme = if constant < 0 { facts.min } else { facts.max };
+        let fits = extreme.checked_add(constant).is_some_and(|sum| (whole.min..=whole.max).contains(&sum));
+        if fits { (base, constant) } else { (self.unrefined(value), 0) }
+    }
+
+    /// Whether the value is an object that this code allocates.
+    pub fn is_fresh(&self, value: Value) -> bool {
+        matches!(self[self.unrefined(value)].op, Op::New(_) | Op::NewArray)
+    }
+
+    /// Whether two references differ, by where they come from.
+    pub fn are_distinct_objects(&self, a: Value, b: Value) -> bool {
+        let (a, b) = (self.unrefined(a), self.unrefined(b));
+        let is_older = |value: Value| matches!(self[value].op, Op::Object(_) | Op::Parameter(_) | Op::OsrSlot(_));
+        let differs_from_fresh = |fresh, other| self.is_fresh(fresh) && (self.is_fresh(other) || is_older(other));
+        let are_constants = matches!((self[a].op, self[b].op), (Op::Object(_), Op::Object(_)));
+        a != b && (are_constants || differs_from_fresh(a, b) || differs_from_fresh(b, a))
     }
 
     /// The value without its refinements. Equal results mean the same value at run time.

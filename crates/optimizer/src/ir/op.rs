@@ -1,7 +1,10 @@
 //! Operations and their properties. Each op's comment lists its inputs.
 
+use std::mem::offset_of;
+
 use rung_abi::RootSlot;
 use rung_abi::calls::RuntimeCall;
+use rung_abi::class::Class;
 use rung_abi::code::Trap;
 use rung_classfile::BasicType;
 
@@ -181,6 +184,10 @@ impl Access {
     /// An object's class, as an `Int`.
     pub const CLASS: Self = Self::immutable(BasicType::Int, rung_abi::object::CLASS_OFFSET);
     pub const ARRAY_LENGTH: Self = Self::immutable(BasicType::Int, rung_abi::object::ARRAY_LENGTH_OFFSET);
+    /// In a class: the address of its mirror's root slot.
+    pub const MIRROR_SLOT: Self = Self::immutable(BasicType::Int, offset_of!(Class, mirror) as i32);
+    /// In a class: its elements' class, or 0.
+    pub const ELEMENT_CLASS: Self = Self::immutable(BasicType::Int, offset_of!(Class, element) as i32);
 
     pub const fn immutable(ty: BasicType, offset: i32) -> Self {
         Self { ty, offset, shift: 0, alias: Alias::Immutable, order: Order::Plain }
@@ -199,12 +206,20 @@ impl Access {
 pub enum Alias {
     /// Never written once the base can be seen.
     Immutable,
-    /// A static or instance field, named by the class that declares it.
+    /// An instance field, named by the class that declares it. If it `is_final`, only constructors write it, so no
+    /// call changes what was once read from it.
     Field {
+        holder: ClassRef,
+        offset: u32,
+        is_final: bool,
+    },
+    Static {
         holder: ClassRef,
         offset: u32,
     },
     Element(BasicType),
+    /// The VM's own data, of which a stale copy does no harm.
+    Vm,
     Any,
 }
 

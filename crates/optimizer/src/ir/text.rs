@@ -97,6 +97,8 @@ impl Display for Access {
         let kind = match self.alias {
             Alias::Immutable => "immutable",
             Alias::Field { .. } => "field",
+            Alias::Static { .. } => "static",
+            Alias::Vm => "vm",
             Alias::Element(_) => "element",
             Alias::Any => "any",
         };

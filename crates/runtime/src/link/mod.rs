@@ -16,7 +16,7 @@ use rung_abi::link::{Link, LinkState, Resolved};
 use rung_classfile::bytecode::op;
 use rung_classfile::{Constant, MemberRef, descriptor, mutf8};
 pub(crate) use select::Selectors;
-pub use select::{SelectionFailure, selector};
+pub use select::{SelectionFailure, selected_call, selector};
 
 use crate::{Class, JResult, Method, Thread};
 

@@ -163,6 +163,11 @@ pub fn selector(class: &'static Class, method: &'static Method) -> u32 {
     })
 }
 
+/// The class and method that a selector stands for.
+pub fn selected_call(selector: u32) -> Option<(&'static Class, &'static Method)> {
+    vm().selectors.0.lock().calls.get(((selector / ENTRY_BYTES) as usize).checked_sub(1)?).copied()
+}
+
 impl Thread {
     /// The slow path of an interface call. On failure, returns a method that throws for it.
     pub(crate) fn select_by_selector(&self, receiver: &'static Class, selector: u32) -> &'static Method {

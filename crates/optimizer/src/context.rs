@@ -1,0 +1,46 @@
+//! What the builder and the passes share during one compile, beside the graph.
+
+use std::cell::RefCell;
+
+use hashbrown::HashSet;
+use rung_abi::RootSlot;
+use rung_abi::code::Trap;
+use rung_events::TrapReason;
+
+use crate::Options;
+use crate::host::{Assumed, Assumption, Host};
+use crate::ir::MethodRef;
+
+pub(crate) struct Context<'a> {
+    pub host: &'a dyn Host,
+    pub options: &'a Options,
+    pub assumptions: RefCell<Vec<Assumption>>,
+    /// Constant arrays that were reached through a `@Stable` field.
+    pub stable_arrays: RefCell<HashSet<RootSlot>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(host: &'a dyn Host, options: &'a Options) -> Self {
+        Self { host, options, assumptions: RefCell::default(), stable_arrays: RefCell::default() }
+    }
+
+    pub fn rely_on<T>(&self, assumed: Assumed<T>) -> T {
+        assumed.rely_on(&mut self.assumptions.borrow_mut())
+    }
+
+    /// The trap for guessing that `reason` never comes up at an instruction, if that guess may be made.
+    pub fn guess(&self, method: MethodRef, bci: u16, reason: TrapReason) -> Option<Trap> {
+        let is_allowed = self.options.speculate && !self.host.has_trapped(method, bci, reason);
+        is_allowed.then_some(Trap { reason, invalidates: true, method, bci })
+    }
+
+    /// As [`Self::guess`], for a guess that rests on the method's profile.
+    pub fn guess_from_profile(&self, method: MethodRef, bci: u16, reason: TrapReason) -> Option<Trap> {
+        self.guess(method, bci, reason).filter(|_| self.host.has_mature_profile(method))
+    }
+
+    /// The trap for a case that compiled code has no other way to handle.
+    pub fn unavoidable_trap(&self, method: MethodRef, bci: u16, reason: TrapReason) -> Trap {
+        Trap { reason, invalidates: self.options.speculate, method, bci }
+    }
+}

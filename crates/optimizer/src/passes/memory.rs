@@ -1,0 +1,53 @@
+//! Alias analysis: which loads a node, or a whole loop, may change the result of.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Alias, Cfg, Effects, Graph, LoopId, Op, Table};
+
+impl Effects {
+    pub(super) fn may_change(self, alias: Alias) -> bool {
+        match (self, alias) {
+            (_, Alias::Any) => true,
+            (Self::None, _) | (_, Alias::Immutable | Alias::Field { is_final: true, .. }) => false,
+            (Self::WritesElements, _) => matches!(alias, Alias::Element(_)),
+            (Self::All, _) => true,
+        }
+    }
+}
+
+/// What a loop writes.
+#[derive(Clone)]
+pub(super) struct Writes {
+    effects: Effects,
+    stored: SmallVec<[Alias; 8]>,
+}
+
+impl Writes {
+    pub fn of_loops(graph: &Graph, cfg: &Cfg) -> Table<LoopId, Self> {
+        let mut loops = Table::filled(cfg.loops.len(), Self { effects: Effects::None, stored: SmallVec::new() });
+        for &block in cfg.order.iter().filter(|&&block| cfg.loop_of(block).is_some()) {
+            for &node in &graph[block].nodes {
+                let op = graph[node].op;
+                if op.effects() != Effects::None || matches!(op, Op::Store { .. }) {
+                    cfg.loops_around(block).for_each(|id| loops[id].add(op));
+                }
+            }
+        }
+        loops
+    }
+
+    fn add(&mut self, op: Op) {
+        if self.effects != Effects::All && op.effects() != Effects::None {
+            self.effects = op.effects();
+        }
+        if let Op::Store { access, .. } | Op::Atomic(_, access) = op
+            && !self.stored.contains(&access.alias)
+        {
+            self.stored.push(access.alias);
+        }
+    }
+
+    pub fn may_change(&self, alias: Alias) -> bool {
+        self.effects.may_change(alias) || self.stored.contains(&alias)
+    }
+}

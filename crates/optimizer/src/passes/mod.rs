@@ -1,0 +1,169 @@
+//! The passes, and the order in which they run. Each takes time about linear in the size of the graph.
+//!
+//! Passes keep one property that the builder starts them with: there are no critical edges.
+
+mod blocks;
+mod cards;
+mod checks;
+mod constants;
+mod copies;
+mod dead_code;
+mod divisions;
+mod escapes;
+mod frequencies;
+mod induction;
+mod invariants;
+mod loads;
+mod loops;
+mod memory;
+mod numbering;
+mod range_checks;
+mod refinements;
+mod selects;
+mod threading;
+
+use rung_events::CompileFailure;
+
+use crate::context::Context;
+use crate::ir::{self, Cfg, Graph};
+
+/// A graph, with its current analysis.
+pub(crate) struct Unit<'a> {
+    graph: &'a mut Graph,
+    cx: &'a Context<'a>,
+    cfg: Cfg,
+}
+
+pub(crate) struct Pass {
+    name: &'static str,
+    /// Says whether it changed anything.
+    run: fn(&mut Unit<'_>) -> bool,
+    /// Whether the backend depends on it, so that it cannot be switched off.
+    is_required: bool,
+}
+
+macro_rules! passes {
+    ($($constant:ident = $name:literal, $module:ident, $is_required:literal;)*) => {
+        $(const $constant: Pass = Pass { name: $name, run: $module::run, is_required: $is_required };)*
+        const ALL: &[Pass] = &[$($constant),*];
+    };
+}
+
+passes! {
+    CONSTANTS = "fold-constants", constants, false;
+    COPIES = "propagate-copies", copies, false;
+    BLOCKS = "merge-blocks", blocks, false;
+    THREADING = "thread-jumps", threading, false;
+    NUMBERING = "number-values", numbering, false;
+    LOADS = "eliminate-loads", loads, false;
+    CHECKS = "eliminate-checks", checks, false;
+    ESCAPES = "remove-allocations", escapes, false;
+    INDUCTION = "bound-counters", induction, false;
+    INVARIANTS = "hoist-invariants", invariants, false;
+    RANGE_CHECKS = "hoist-range-checks", range_checks, false;
+    SELECTS = "form-selects", selects, false;
+    DIVISIONS = "multiply-to-divide", divisions, false;
+    CARDS = "drop-card-marks", cards, false;
+    FREQUENCIES = "compute-frequencies", frequencies, true;
+    REFINEMENTS = "drop-refinements", refinements, true;
+    DEAD_CODE = "remove-dead-code", dead_code, true;
+}
+
+/// The names that [`crate::Options::disabled_passes`] takes.
+pub fn optional_passes() -> impl Iterator<Item = &'static str> {
+    ALL.iter().filter(|pass| !pass.is_required).map(|pass| pass.name)
+}
+
+/// How many levels of objects within objects escape analysis takes apart.
+const ESCAPE_ROUNDS: usize = 4;
+
+type Outcome<T = ()> = Result<T, CompileFailure>;
+
+impl<'a> Unit<'a> {
+    /// Takes a graph that the builder has just worked on.
+    pub fn new(graph: &'a mut Graph, cx: &'a Context<'a>) -> Outcome<Self> {
+        graph.remove_unreachable_blocks();
+        let unit = Self { cfg: Cfg::compute(graph), graph, cx };
+        unit.inspect("building")?;
+        Ok(unit)
+    }
+
+    /// Brings out what inlining has made known.
+    pub fn simplify(&mut self) -> Outcome {
+        self.run_all(&[CONSTANTS, COPIES, BLOCKS, NUMBERING])?;
+        if self.run(&LOADS)? {
+            self.run_all(&[CONSTANTS, NUMBERING])?;
+        }
+        self.run(&FREQUENCIES).map(drop)
+    }
+
+    /// Removes what the program's abstractions cost: flags, repeated checks and short-lived objects.
+    pub fn remove_abstractions(&mut self) -> Outcome {
+        self.run(&DEAD_CODE)?;
+        if self.run(&THREADING)? {
+            self.run_all(&[COPIES, BLOCKS, NUMBERING, LOADS])?;
+        }
+        if self.run(&CHECKS)? {
+            self.run(&CONSTANTS)?;
+        }
+        for _ in 0..ESCAPE_ROUNDS {
+            if !self.run(&ESCAPES)? {
+                break;
+            }
+            self.run_all(&[COPIES, CONSTANTS, DEAD_CODE])?;
+        }
+        self.run(&FREQUENCIES).map(drop)
+    }
+
+    pub fn has_boxing(&self) -> bool {
+        let mut nodes = self.cfg.order.iter().flat_map(|&block| &self.graph[block].nodes);
+        nodes.any(|&node| crate::fold::boxed_value(self.graph, self.cx, node).is_some())
+    }
+
+    /// Optimizes loops, and leaves the graph as the backend wants it.
+    pub fn finish(&mut self) -> Outcome {
+        if !self.cfg.loops.is_empty() {
+            self.run_all(&[INDUCTION, CONSTANTS, NUMBERING, CHECKS, FREQUENCIES])?;
+            if self.run(&INVARIANTS)? | self.run(&RANGE_CHECKS)? {
+                self.run_all(&[NUMBERING, LOADS, CHECKS, INVARIANTS])?;
+            }
+        }
+        self.run_all(&[DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS])?;
+        if self.run(&SELECTS)? {
+            self.run_all(&[BLOCKS, DEAD_CODE])?;
+        }
+        self.run_all(&[CARDS, FREQUENCIES])
+    }
+
+    fn run_all(&mut self, passes: &[Pass]) -> Outcome {
+        passes.iter().try_for_each(|pass| self.run(pass).map(drop))
+    }
+
+    fn run(&mut self, pass: &Pass) -> Outcome<bool> {
+        if !pass.is_required && self.cx.options.disabled_passes.iter().any(|name| name == pass.name) {
+            return Ok(false);
+        }
+        let has_changed = (pass.run)(self);
+        self.graph.apply_replacements();
+        if has_changed {
+            self.inspect(pass.name)?;
+        }
+        Ok(has_changed)
+    }
+
+    fn inspect(&self, step: &str) -> Outcome {
+        if self.cx.options.print_ir {
+            eprintln!("=== {} after {step}\n{}", self.cx.host.method_name(self.graph.method), self.graph);
+        }
+        match self.cx.options.verify {
+            true => ir::verify(self.graph).map_err(|fault| CompileFailure::Internal(format!("after {step}: {fault}"))),
+            false => Ok(()),
+        }
+    }
+
+    /// A pass that has changed edges ends with this.
+    fn edges_changed(&mut self) {
+        self.graph.remove_unreachable_blocks();
+        self.cfg = Cfg::compute(self.graph);
+    }
+}

@@ -1,0 +1,147 @@
+//! Replaces a bounds check in a counted loop with guards ahead of it, on the index's first and last values.
+//!
+//! The index must be linear in the counter. The guards compute it in longs, so if both ends are in bounds, then
+//! nothing between them has wrapped. As with any moved guard, one failure keeps the check in the loop from then on.
+
+use rung_abi::code::Trap;
+use rung_events::TrapReason;
+
+use super::Unit;
+use super::loops::{Counter, Homes, Preheader};
+use crate::context::Context;
+use crate::fold::{self, Question};
+use crate::ir::{BinaryOp, Block, Condition, Graph, Node, Op, StateId, Test, Type, UnaryOp, Value};
+
+/// Guards cost more than they save in a loop whose checks run fewer times than this.
+const MIN_RUNS: f32 = 3.0;
+const MAX_DEPTH: usize = 3;
+const MAX_FACTOR: i64 = 1 << 9;
+
+pub(super) fn run(unit: &mut Unit<'_>) -> bool {
+    let Unit { graph, cx, cfg } = unit;
+    let mut homes = Homes::find(graph, cfg);
+    let mut has_changed = false;
+    for id in cfg.loops.ids() {
+        let Some(preheader) = Preheader::of(graph, cfg, id) else { continue };
+        let is_invariant = |value: Value| homes.is_outside(cfg, value, id);
+        let mut counters = Counter::all(graph, cfg, id, preheader);
+        counters.retain(|counter| is_invariant(counter.limit));
+        let mut entry_state = None;
+        for &block in cfg.loops[id].blocks.iter().filter(|&&block| cfg.loop_of(block) == Some(id)) {
+            if counters.is_empty() || graph[block].frequency < MIN_RUNS * graph[preheader.block].frequency {
+                continue;
+            }
+            for position in 0..graph[block].nodes.len() {
+                let check = graph[block].nodes[position];
+                let Op::Guard(Test::Compare(Condition::Below), trap) = graph[check].op else { continue };
+                let (index, length) = (graph[check].inputs[0], graph[check].inputs[1]);
+                let has_passed = |&&Counter { passed: (at, from), .. }: &&Counter| {
+                    cfg.dominates(at, block) && (at != block || from <= position)
+                };
+                let linear = |counter: &Counter| Some((*counter, slope(graph, index, counter.phi, &is_invariant, 0)?));
+                if let Some((counter, slope)) = counters.iter().filter(has_passed).find_map(linear)
+                    && is_invariant(length)
+                    && graph[length].facts.min >= 0
+                    && let Some(trap) = cx.guess(trap.method, trap.bci, TrapReason::HoistedGuard)
+                    && let Some(state) = *entry_state.get_or_insert_with(|| preheader.state(graph))
+                {
+                    let jump = graph[preheader.block].nodes.pop();
+                    let mut ahead =
+                        Ahead { graph, cx, block: preheader.block, trap, state, is_invariant: &is_invariant };
+                    ahead.guard_ends(counter, slope, index, length);
+                    graph[preheader.block].nodes.extend(jump);
+                    graph[check] = Node::new(Op::Anchor, Type::Void, &[]);
+                    has_changed = true;
+                }
+            }
+        }
+        graph[preheader.block].nodes.iter().for_each(|&node| homes.set(node, preheader.block));
+    }
+    has_changed
+}
+
+/// How much `value` grows for each 1 that the counter does, if it is linear in it.
+fn slope(
+    graph: &Graph,
+    value: Value,
+    counter: Value,
+    is_invariant: &dyn Fn(Value) -> bool,
+    depth: usize,
+) -> Option<i64> {
+    let value = graph.unrefined(value);
+    if value == counter || is_invariant(value) {
+        return Some((value == counter).into());
+    }
+    let (Op::Binary(op), true) = (graph[value].op, depth < MAX_DEPTH) else { return None };
+    let of = |index| slope(graph, graph.input(value, index), counter, is_invariant, depth + 1);
+    let constant = || graph.bits_of(graph.input(value, 1));
+    match op {
+        BinaryOp::Add => Some(of(0)? + of(1)?),
+        BinaryOp::Sub => Some(of(0)? - of(1)?),
+        BinaryOp::Mul => Some(of(0)? * constant().filter(|factor| factor.abs() <= MAX_FACTOR)?),
+        BinaryOp::Shl => Some(of(0)? << constant().filter(|count| (0..=MAX_FACTOR.ilog2().into()).contains(count))?),
+        _ => None,
+    }
+}
+
+/// Appends to a preheader.
+struct Ahead<'a> {
+    graph: &'a mut Graph,
+    cx: &'a Context<'a>,
+    block: Block,
+    trap: Trap,
+    state: StateId,
+    is_invariant: &'a dyn Fn(Value) -> bool,
+}
+
+impl Ahead<'_> {
+    fn guard_ends(&mut self, counter: Counter, slope: i64, index: Value, length: Value) {
+        let (first, limit, to_last) =
+            (self.long(counter.first), self.long(counter.limit), self.constant(counter.to_last));
+        let last = self.binary(BinaryOp::Add, limit, to_last);
+        if counter.furthest(self.graph).is_none() {
+            let (condition, end) = if counter.step > 0 { (Condition::Le, i32::MAX) } else { (Condition::Ge, i32::MIN) };
+            let safe = self.constant(i64::from(end) - counter.step);
+            self.guard(Question::compare(condition, last, safe));
+        }
+        let (least, most) = if (counter.step > 0) == (slope > 0) { (first, last) } else { (last, first) };
+        let (least, most) = (self.evaluate(index, counter.phi, least), self.evaluate(index, counter.phi, most));
+        let (zero, length) = (self.constant(0), self.long(length));
+        self.guard(Question::compare(Condition::Ge, least, zero));
+        self.guard(Question::compare(Condition::Lt, most, length));
+    }
+
+    /// `value` as a long, on the trip on which the counter is `at`.
+    fn evaluate(&mut self, value: Value, counter: Value, at: Value) -> Value {
+        let value = self.graph.unrefined(value);
+        match self.graph[value].op {
+            _ if value == counter => at,
+            Op::Binary(op) if !(self.is_invariant)(value) => {
+                let (left, right) =
+                    (self.evaluate(self.graph.input(value, 0), counter, at), self.graph.input(value, 1));
+                let right = if op == BinaryOp::Shl { right } else { self.evaluate(right, counter, at) };
+                self.binary(op, left, right)
+            }
+            _ => self.long(value),
+        }
+    }
+
+    fn constant(&mut self, value: i64) -> Value {
+        self.graph.constant(Type::Long, value)
+    }
+
+    fn long(&mut self, int: Value) -> Value {
+        fold::emit(self.graph, self.cx, self.block, Node::new(Op::Unary(UnaryOp::Convert), Type::Long, &[int]))
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
+        fold::emit(self.graph, self.cx, self.block, Node::new(Op::Binary(op), Type::Long, &[left, right]))
+    }
+
+    fn guard(&mut self, mut question: Question) {
+        if question.settle(self.graph, self.cx) != Some(true) {
+            let guard = Node::new(Op::Guard(question.test, self.trap), Type::Void, &[question.left, question.right]);
+            self.graph.append(self.block, guard.with_state(self.state));
+        }
+    }
+}
