@@ -6,9 +6,14 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use rung_abi::memory_map::{CARD_DIRTY, CARD_SHIFT, CARD_TABLE};
 
 use crate::HeapError;
-use crate::mapping::Mapping;
+use crate::card_guard::CardGuard;
+use crate::mapping::{Mapping, PAGE_BYTES};
 
 pub(crate) const CARD_BYTES: usize = 1 << CARD_SHIFT;
+/// What one page of cards covers.
+const REGION_BYTES: usize = PAGE_BYTES << CARD_SHIFT;
+/// Reading the cards of a smaller old space takes about a microsecond.
+const SMALLEST_GUARDED_BYTES: usize = 16 * REGION_BYTES;
 
 #[inline(always)]
 fn card_of(address: usize) -> usize {
@@ -44,11 +49,36 @@ pub unsafe fn mark_cards(start: usize, bytes: usize) {
 
 /// The collector's side of the table. Addresses given to it lie in the heap, and the world is stopped.
 #[derive(Debug)]
-pub(crate) struct CardTable(Mapping);
+pub(crate) struct CardTable {
+    guard: Option<CardGuard>,
+    memory: Mapping,
+}
 
 impl CardTable {
     pub fn new(heap_end: usize) -> Result<Self, HeapError> {
-        Mapping::at(CARD_TABLE.start..card_of(heap_end) + CLEAN_STRIDE).map(Self)
+        Mapping::at(CARD_TABLE.start..card_of(heap_end) + CLEAN_STRIDE).map(|memory| Self { guard: None, memory })
+    }
+
+    pub fn start_guarding(&mut self) {
+        self.guard.get_or_insert_default();
+    }
+
+    pub fn open_all(&mut self) {
+        self.guard.iter_mut().for_each(CardGuard::open_all);
+    }
+
+    /// The parts of `old`, which starts the old space, that may have dirty cards. Each young collection asks once.
+    pub fn dirty_regions(&mut self, old: Range<usize>) -> Vec<Range<usize>> {
+        let Some(mut guard) = self.guard.take_if(|_| old.len() >= SMALLEST_GUARDED_BYTES) else { return vec![old] };
+        let mut dirty = Vec::new();
+        guard.review(old.start / REGION_BYTES..old.end / REGION_BYTES, |page| {
+            let region = page * REGION_BYTES..(page + 1) * REGION_BYTES;
+            let first = self.next_dirty(region.clone());
+            first.map(|first| dirty.push(first.start..region.end)).is_none()
+        });
+        self.guard = Some(guard);
+        dirty.push(old.end & !(REGION_BYTES - 1)..old.end);
+        dirty
     }
 
     pub fn is_dirty(&self, address: usize) -> bool {
@@ -83,7 +113,7 @@ impl CardTable {
 
     #[inline(always)]
     fn read<T: Copy>(&self, card: usize) -> T {
-        debug_assert!(card >= self.0.start());
+        debug_assert!(card >= self.memory.start());
         // SAFETY: the table covers the heap and one stride more.
         unsafe { (card as *const T).read_unaligned() }
     }

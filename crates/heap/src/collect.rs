@@ -9,6 +9,7 @@ use crate::config::MIB;
 use crate::heap::State;
 use crate::references::Discovery;
 use crate::roots::RootSet;
+use crate::stress::Stress;
 use crate::{Heap, Roots, compact, mark, scavenge, stress, verify};
 
 /// An unused soft reference is kept this long for each megabyte of free heap.
@@ -142,9 +143,15 @@ impl Pause<'_> {
     }
 
     fn collect_young(&mut self) {
-        let State { spaces, sizing, layout, .. } = &mut *self.state;
+        let State { spaces, sizing, layout, teamwork, stress, .. } = &mut *self.state;
+        // Helpers leave gaps between their buffers.
+        let young_bytes = spaces.eden.used_bytes() + spaces.from.used_bytes();
+        let has_slack = spaces.used_bytes() + young_bytes / 2 + MIB <= sizing.max_bytes;
+        let helpers = if has_slack { stress.as_ref().map_or_else(|| teamwork.helpers(), Stress::helpers) } else { 0 };
+        let (started, old_before) = (Instant::now(), spaces.old.top);
         // SAFETY: `collect`'s conditions; and sizing keeps all spaces together within the old space's reservation.
-        let ages = unsafe { scavenge::scavenge(spaces, &mut self.roots, *layout, sizing.tenuring()) };
+        let ages = unsafe { scavenge::scavenge(spaces, &mut self.roots, *layout, sizing.tenuring(), helpers) };
+        teamwork.note(helpers, spaces.old.top - old_before + spaces.from.used_bytes(), started.elapsed());
         sizing.note_survivors(&ages);
     }
 
@@ -152,6 +159,7 @@ impl Pause<'_> {
         let keep_soft_since = if cause == GcCause::LastResort { i64::MAX } else { self.state.oldest_kept_soft_use() };
         let State { spaces, live, sizing, layout, .. } = &mut *self.state;
         let old_before = spaces.old.used_bytes();
+        spaces.cards.open_all();
         // SAFETY: `collect`'s conditions; and the VM starts only on processors with `popcnt`.
         unsafe {
             mark::mark(live, &mut self.roots, Discovery::new(*layout, keep_soft_since));

@@ -11,6 +11,7 @@ use crate::live_map::LiveMap;
 use crate::sizing::Sizing;
 use crate::spaces::Spaces;
 use crate::stress::Stress;
+use crate::teamwork::Teamwork;
 use crate::{HeapConfig, HeapError, ReferenceLayout, RootTable};
 
 /// A thread's buffers double from the smallest to the largest, so an idle thread wastes little.
@@ -65,6 +66,7 @@ pub(crate) struct State {
     pub spaces: Spaces,
     pub live: LiveMap,
     pub sizing: Sizing,
+    pub teamwork: Teamwork,
     pub stress: Option<Stress>,
     pub verify: bool,
     pub layout: ReferenceLayout,
@@ -105,6 +107,7 @@ impl Heap {
             live: LiveMap::new(spaces.young.end)?,
             spaces,
             sizing,
+            teamwork: Teamwork::default(),
             stress: config.stress.then(Stress::default),
             verify: config.verify,
             layout: ReferenceLayout::default(),
@@ -114,6 +117,14 @@ impl Heap {
         let eden = Eden::default();
         eden.open(&mut state, 0);
         Ok(Self { eden, state: Mutex::new(state), collections: 0.into(), pending: 0.into(), roots, max_bytes })
+    }
+
+    /// Lets the heap make quiet parts of the card table read-only, so that young collections can pass them by.
+    ///
+    /// # Safety
+    /// From now on `SIGSEGV` has a handler that first tries [`crate::open_guarded_cards`].
+    pub unsafe fn guard_quiet_cards(&self) {
+        self.state.lock().spaces.cards.start_guarding();
     }
 
     /// Call it before the first reference object is made.

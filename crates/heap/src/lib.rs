@@ -10,6 +10,7 @@
 //!
 //! Objects are named by plain addresses here. The runtime wraps them in types that make their use safe.
 
+mod card_guard;
 mod cards;
 mod collect;
 mod compact;
@@ -25,8 +26,10 @@ mod scavenge;
 mod sizing;
 mod spaces;
 mod stress;
+mod teamwork;
 mod verify;
 
+pub use card_guard::open_guarded_cards;
 pub use cards::{mark_card, mark_cards};
 pub use collect::{Collection, Request};
 pub use config::{HeapConfig, HeapError, MAX_HEAP_BYTES, MIN_HEAP_BYTES, machine_memory_bytes};

@@ -1,16 +1,19 @@
 //! The collector's view of objects and their reference slots.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rung_abi::class::{Class, ReferenceRun, Shape};
 use rung_abi::object::{
-    ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, MIRROR_CLASS_OFFSET, REFERENCE_SHIFT, STATUS_OFFSET,
-    array_bytes,
+    AGE_SHIFT, ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, MIRROR_CLASS_OFFSET, REFERENCE_SHIFT,
+    STATUS_OFFSET, array_bytes,
 };
 
 pub(crate) const SLOT_BYTES: usize = size_of::<u32>();
 /// One of the header's GC bits: the object was copied, and its class field holds the reference to the copy.
 const FORWARDED: u32 = 0b0100;
+/// How far [`Object::copy_to`] may write past the end of a small object.
+pub(crate) const COPY_OVERRUN: usize = 24;
 
 /// The bytes that an object takes, header and padding included.
 ///
@@ -85,6 +88,40 @@ impl DoubleEndedIterator for Slots {
             self.0.end -= SLOT_BYTES;
             Slot(self.0.end)
         })
+    }
+}
+
+/// The class field and the status, read at once.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Header(u64);
+
+impl Header {
+    #[inline(always)]
+    pub fn forwarded_to(address: usize) -> Self {
+        Self(u64::from(FORWARDED) << 32 | u64::from(compress(address)))
+    }
+
+    #[inline(always)]
+    pub fn status(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline(always)]
+    pub fn forwarding(self) -> Option<u32> {
+        (self.status() & FORWARDED != 0).then_some(self.0 as u32)
+    }
+
+    /// Not for a forwarded object.
+    #[inline(always)]
+    pub fn class(self) -> &'static Class {
+        // SAFETY: an object's header names its class, which outlives it.
+        unsafe { &*(self.0 as u32 as usize as *const Class) }
+    }
+
+    /// The age must be below its maximum.
+    #[inline(always)]
+    pub fn older(self) -> Self {
+        Self(self.0 + (1 << (32 + AGE_SHIFT)))
     }
 }
 
@@ -202,14 +239,39 @@ impl Object {
     }
 
     #[inline(always)]
-    pub fn forwarding(self) -> Option<u32> {
-        (self.status().get() & FORWARDED != 0).then(|| self.class_address())
+    fn header_word(self) -> &'static AtomicU64 {
+        // SAFETY: an object starts with an aligned header.
+        unsafe { AtomicU64::from_ptr(self.0 as *mut u64) }
     }
 
     #[inline(always)]
-    pub fn forward_to(self, copy: Object) {
-        self.field(CLASS_OFFSET as u32).set(copy.reference());
-        self.status().set(FORWARDED);
+    pub fn header(self) -> Header {
+        Header(self.header_word().load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub fn set_header(self, header: Header) {
+        self.header_word().store(header.0, Relaxed);
+    }
+
+    /// Fails with the copy's reference if another thread has forwarded the object.
+    #[inline(always)]
+    pub fn try_forward(self, header: Header, address: usize) -> Result<(), u32> {
+        let swapped = self.header_word().compare_exchange(header.0, Header::forwarded_to(address).0, Relaxed, Relaxed);
+        swapped.map(drop).map_err(|winner| winner as u32)
+    }
+
+    /// Makes a gap in the old space a *filler*: a header without a class, whose status is its size in words.
+    ///
+    /// # Safety
+    /// The range is free memory of the heap, and not empty.
+    pub unsafe fn fill(gap: Range<usize>) {
+        Self(gap.start).set_header(Header(u64::from(compress(gap.len())) << 32));
+    }
+
+    #[inline(always)]
+    pub fn filler_bytes(self) -> Option<usize> {
+        (self.class_address() == 0).then(|| expand(self.status().get()))
     }
 
     /// # Safety
@@ -217,7 +279,7 @@ impl Object {
     /// bytes from the start of this object are mapped.
     #[inline(always)]
     pub unsafe fn copy_to(self, address: usize, bytes: usize) -> Object {
-        const STRIDE: usize = 32;
+        const STRIDE: usize = COPY_OVERRUN + 8;
         let (from, to) = (self.0 as *const u8, address as *mut u8);
         // SAFETY: the caller's promise. Most objects are small, and a fixed size saves a call and its branches.
         unsafe {

@@ -49,6 +49,12 @@ impl Discovery {
         Self { layout, keep_soft_since, is_open: true, weak: Vec::new(), finals: Vec::new(), phantom: Vec::new() }
     }
 
+    pub fn absorb(&mut self, other: &mut Self) {
+        self.weak.append(&mut other.weak);
+        self.finals.append(&mut other.finals);
+        self.phantom.append(&mut other.phantom);
+    }
+
     /// Takes charge of a reference whose referent is not null. If it declines, the referent is an ordinary field.
     #[inline(never)]
     pub fn discover(&mut self, reference: Object, shape: Shape) -> bool {

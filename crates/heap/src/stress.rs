@@ -25,6 +25,11 @@ impl Stress {
         interval
     }
 
+    /// A few young collections take helpers, however little there is to do.
+    pub fn helpers(&self) -> usize {
+        if self.random >> 59 == 0 { 2 } else { 0 }
+    }
+
     pub fn wants_full(&mut self, old_bytes: usize) -> bool {
         self.young_since_full += 1;
         let is_due = self.young_since_full > 16 + old_bytes / BYTES_PER_DELAY;

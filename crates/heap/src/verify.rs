@@ -1,6 +1,6 @@
 //! Checks the heap while the world is stopped, without trusting any reference that it has not checked.
 //!
-//! - The old space is a gapless row of objects, which the object-start table describes.
+//! - The old space is a gapless row of objects and fillers, which the object-start table describes.
 //! - Each strong root, and each reference in an old or reachable object, names an object in a space's used part.
 //! - Each object has a class and clear GC bits.
 //! - Each old slot that refers to a young object lies on a dirty card.
@@ -61,14 +61,18 @@ impl Verifier<'_> {
     fn walk_old_space(&mut self) -> Result<(), String> {
         let mut address = self.spaces.old.start;
         while address < self.spaces.old.top {
-            let object = self.check_header(address)?;
-            let end = address + object.bytes();
+            // SAFETY: the header is mapped, and is checked before anything more is read.
+            let object = unsafe { Object::at(address) };
+            let filler_bytes = object.filler_bytes().filter(|&bytes| bytes != 0);
+            let end = address + filler_bytes.map_or_else(|| self.check_header(address).map(Object::bytes), Ok)?;
             let mut boundaries = (address.next_multiple_of(CARD_BYTES)..end).step_by(CARD_BYTES);
             if let Some(card) = boundaries.find(|&card| self.spaces.starts.object_covering(card) != object) {
                 return Err(format!("the object-start table misses {address:#x} at {card:#x}"));
             }
-            self.old_objects.push(address);
-            self.work.push(object);
+            if filler_bytes.is_none() {
+                self.old_objects.push(address);
+                self.work.push(object);
+            }
             address = end;
         }
         Ok(())

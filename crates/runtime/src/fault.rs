@@ -22,12 +22,17 @@ pub(crate) fn install_handlers() {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }
+    // SAFETY: `on_fault` opens guarded cards.
+    unsafe { vm().heap.guard_quiet_cards() };
 }
 
 extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes both, and they are this handler's alone.
     let (address, registers) =
         unsafe { ((*info).si_addr().addr(), &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs) };
+    if signal == libc::SIGSEGV && rung_heap::open_guarded_cards(address) {
+        return;
+    }
     let [pc, sp, fp] = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|register| register as usize);
     let at = registers[pc] as usize;
     if signal == libc::SIGSEGV && NULL_GUARD.contains(&address) && CODE_CACHE.contains(&at) {
