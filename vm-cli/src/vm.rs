@@ -44,19 +44,21 @@ fn vm_options(jdk: &Jdk, flags: &Flags) -> VmOptions {
 }
 
 fn tiering_options(flags: &Flags) -> TieringOptions {
-    let defaults = OptimizerOptions::default();
     TieringOptions {
         tier_stop: flags.tier_stop,
         dont_compile: flags.dont_compile.clone(),
         sync_compile: flags.sync_compile,
         stress_compile: flags.stress.contains(&Stress::Compile),
         optimizer: OptimizerOptions {
-            inline_threshold: flags.inline_threshold.unwrap_or(defaults.inline_threshold),
+            inline_threshold: flags.inline_threshold,
+            inline_budget: flags.inline_budget,
+            inline_depth: flags.inline_depth,
+            inline_recursion: flags.inline_recursion,
             // An excluded method must not get compiled as part of its callers either.
             dont_inline: [&flags.dont_inline[..], &flags.dont_compile].concat(),
             force_inline: flags.force_inline.clone(),
             stress_deopt: flags.stress.contains(&Stress::Deopt),
-            ..defaults
+            ..OptimizerOptions::default()
         },
     }
 }

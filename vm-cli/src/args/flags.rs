@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 use rung_events::MethodPattern;
+use rung_tiering::OptimizerOptions;
 
 use super::values::{Assertion, heap_size, initial_heap_size, stack_size};
 
@@ -102,16 +103,20 @@ pub struct Flags {
     pub tier_stop: u8,
     /// Largest callee, in bytes of bytecode, that the inliner considers; 0 turns it off [-XX:FreqInlineSize=]
     #[arg(long, value_name = "N", value_parser = whole_number, help_heading = JIT)]
-    pub inline_threshold: Option<u32>,
+    #[arg(default_value_t = OptimizerOptions::default().inline_threshold)]
+    pub inline_threshold: u32,
     /// Most machine code, in estimated bytes, that inlining may add to one compile
     #[arg(long, value_name = "N", value_parser = whole_number, help_heading = JIT)]
-    pub inline_budget: Option<u32>,
+    #[arg(default_value_t = OptimizerOptions::default().inline_budget)]
+    pub inline_budget: u32,
     /// Most levels of calls inlined into each other [-XX:MaxInlineLevel=]
     #[arg(long, value_name = "N", value_parser = whole_number, help_heading = JIT)]
-    pub inline_depth: Option<u32>,
+    #[arg(default_value_t = OptimizerOptions::default().inline_depth)]
+    pub inline_depth: u32,
     /// Most times that a method is inlined into itself [-XX:MaxRecursiveInlineLevel=]
     #[arg(long, value_name = "N", value_parser = whole_number, help_heading = JIT)]
-    pub inline_recursion: Option<u32>,
+    #[arg(default_value_t = OptimizerOptions::default().inline_recursion)]
+    pub inline_recursion: u32,
     /// Never inline these methods [-XX:CompileCommand=dontinline,PAT]
     #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = JIT)]
     pub dont_inline: Vec<MethodPattern>,
