@@ -80,7 +80,7 @@ public class HandleKinds {
         show("special default", () -> Child.lookup().findSpecial(Base.class, "greet", text, Child.class).invoke(new Loud()));
         show("Object through interface", () -> lookup.findVirtual(Comparable.class, "toString", text).invoke("abc"));
         show("static in interface", () -> lookup.findStatic(Greeter.class, "make", text).invoke());
-        show("array clone", () -> ((int[]) lookup.findVirtual(int[].class, "clone", methodType(Object.class)).invoke(new int[3])).length);
+        show("array clone", () -> ((int[]) MethodHandles.publicLookup().findVirtual(int[].class, "clone", methodType(Object.class)).invoke(new int[3])).length);
         show("constructor", () -> ((Child) lookup.findConstructor(Loud.class, methodType(void.class)).invoke()).greet());
         show("abstract constructor", () -> lookup.findConstructor(Base.class, methodType(void.class)).invoke());
         show("fields", () -> {

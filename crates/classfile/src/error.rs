@@ -1,5 +1,7 @@
 //! Why a class file was refused.
 
+const TRUNCATED: &str = "Truncated class file";
+
 /// Which Java error a refusal becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FormatErrorKind {
@@ -27,7 +29,22 @@ impl FormatError {
 
     #[cold]
     pub(crate) fn truncated() -> Self {
-        Self::malformed("Truncated class file")
+        Self::malformed(TRUNCATED)
+    }
+
+    /// The message with the class's name where `java` puts it.
+    pub fn message_for(&self, class: &str) -> String {
+        let message = &self.message;
+        match self.kind {
+            FormatErrorKind::Malformed if message == TRUNCATED => message.clone(),
+            FormatErrorKind::Malformed if message.ends_with("class file") => format!("{message} {class}"),
+            FormatErrorKind::Malformed => format!("{message} in class file {class}"),
+            FormatErrorKind::NotAClass => format!("{class} is {message}"),
+            FormatErrorKind::UnsupportedVersion if message.starts_with("compiled") => {
+                format!("{class} has been {message}")
+            }
+            FormatErrorKind::UnsupportedVersion => format!("{class}: {message}"),
+        }
     }
 
     /// The internal name of the Java error to throw.

@@ -29,6 +29,8 @@ pub struct Loader {
     classes: RwLock<HashMap<&'static [u8], &'static Class>>,
     /// The classes whose supertypes are being loaded, with the threads that do it.
     defining: Mutex<Vec<(usize, &'static [u8])>>,
+    /// The names for which `loadClass` is running, with their threads, if the loader is not parallel capable.
+    requests: Mutex<Vec<(usize, Box<[u8]>)>>,
     pub(crate) packages: Packages,
     pub(crate) unnamed_module: OnceLock<&'static Module>,
 }
@@ -132,11 +134,35 @@ impl Loader {
             };
             return element.map(|element| element.array_of(t)).transpose();
         }
-        let class = match t.handle_of(self.object(t)) {
-            None => self.load_from_image(t, name)?,
-            Some(loader) => t.scope(|t| ask_java_loader(t, loader, name))?,
-        };
-        class.map(|class| self.record(t, class)).transpose()
+        t.scope(|t| match t.handle_of(self.object(t)) {
+            None => self.load_from_image(t, name)?.map(|class| self.record(t, class)).transpose(),
+            Some(loader) if PARALLEL_LOCKS.get(loader.get(t)).is_some() => self.ask(t, loader, name),
+            Some(loader) => t.synchronized(loader, |t| self.ask_serially(t, loader, name)),
+        })
+    }
+
+    /// For a loader that is not parallel capable, with its lock held.
+    fn ask_serially(&'static self, t: &mut Thread, loader: Handle, name: &[u8]) -> JResult<Option<&'static Class>> {
+        // The thread that held the lock before may have loaded the class.
+        if let Some(class) = self.find_loaded(name) {
+            return Ok(Some(class));
+        }
+        let request = (t.id(), Box::from(name));
+        if self.requests.lock().contains(&request) {
+            return Err(t.throw("java/lang/ClassCircularityError", mutf8::to_string_lossy(name)));
+        }
+        self.requests.lock().push(request.clone());
+        let result = self.ask(t, loader, name);
+        self.requests.lock().retain(|other| *other != request);
+        result
+    }
+
+    /// Calls `loadClass`, and records the answer.
+    fn ask(&'static self, t: &mut Thread, loader: Handle, name: &[u8]) -> JResult<Option<&'static Class>> {
+        let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+        let arguments = [loader.into(), t.new_string_from_mutf8(&dotted)?.into()];
+        let class = LOAD_CLASS.call(t, &arguments)?.object().map(|mirror| mirror.get(t).as_class());
+        class.filter(|class| class.name == name && !class.is_primitive).map(|class| self.record(t, class)).transpose()
     }
 
     /// As [`Self::try_load`], with a `NoClassDefFoundError` if there is no such class.
@@ -199,16 +225,6 @@ impl Drop for Defining {
     fn drop(&mut self) {
         self.loader.defining.lock().retain(|entry| *entry != self.entry);
     }
-}
-
-fn ask_java_loader(t: &mut Thread, loader: Handle, name: &[u8]) -> JResult<Option<&'static Class>> {
-    let dotted: Vec<u8> = name.iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
-    let arguments = [loader.into(), t.new_string_from_mutf8(&dotted)?.into()];
-    let result = match PARALLEL_LOCKS.get(loader.get(t)) {
-        Some(_) => LOAD_CLASS.call(t, &arguments),
-        None => t.synchronized(loader, |t| LOAD_CLASS.call(t, &arguments)),
-    }?;
-    Ok(result.object().map(|mirror| mirror.get(t).as_class()).filter(|class| class.name == name && !class.is_primitive))
 }
 
 enum Type<'a> {

@@ -160,7 +160,7 @@ impl Loader {
     ) -> JResult<ClassFile<'static>> {
         let file = ClassFile::parse(bytes, checks).map_err(|error| {
             let name = definition.name.map_or("<Unknown>".into(), mutf8::to_string_lossy);
-            t.throw(error.java_class(), format!("{name}: {}", error.message))
+            t.throw(error.java_class(), error.message_for(&name))
         })?;
         if file.version.uses_preview() && !vm().enable_preview {
             let message = format!("{} uses preview features; run with --enable-preview", display_class(file.name));
@@ -171,7 +171,9 @@ impl Loader {
             return Err(t.throw("java/lang/NoClassDefFoundError", format!("{expected} (wrong name: {found})")));
         }
         if file.name.starts_with(b"java/") && !self.is_privileged {
-            let message = format!("Prohibited package name: {}", display_class(package_of(file.name)));
+            let (loader, package) = (self.describe(t), display_class(package_of(file.name)));
+            let message =
+                format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
             return Err(t.throw("java/lang/SecurityException", message));
         }
         Ok(file)
@@ -183,7 +185,8 @@ impl Loader {
         file: &ClassFile<'static>,
     ) -> JResult<(Option<&'static Class>, Vec<&'static Class>)> {
         let name = || display_class(file.name);
-        let Some(_defining) = self.begin_defining(t, file.name) else {
+        let is_own_supertype = file.super_name == Some(file.name) || file.interfaces.contains(&file.name);
+        let Some(_defining) = self.begin_defining(t, file.name).filter(|_| !is_own_supertype) else {
             return Err(t.throw("java/lang/ClassCircularityError", mutf8::to_string_lossy(file.name)));
         };
         let superclass = file.super_name.map(|name| self.load(t, name)).transpose()?;
