@@ -19,7 +19,7 @@ static SHUT_DOWN: KnownMethod = KnownMethod::new("java/lang/Shutdown", "shutdown
 pub(crate) fn boot(t: &mut Thread) {
     if let Err(thrown) = t.scope(run_phases) {
         let exception = t.catch(thrown);
-        vm().fatal(&format!("the class library failed to start\n{}", crate::thread_dump::describe(t, exception)));
+        vm().fatal(&format!("the class library failed to start\n{}", threads::dump::describe(t, exception)));
     }
 }
 
@@ -27,6 +27,7 @@ fn run_phases(t: &mut Thread) -> JResult<()> {
     static SYSTEM_CLASS: KnownClass = KnownClass::new(SYSTEM);
     static MODULE: KnownClass = KnownClass::new("java/lang/Module");
 
+    crate::boot_path::install(crate::options::options());
     vm().load_core_classes(t)?;
     for class in [&known::STRING, &SYSTEM_CLASS, &known::CLASS] {
         class.initialized(t)?;

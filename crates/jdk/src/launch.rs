@@ -23,6 +23,7 @@ pub fn launch(
     options: LaunchOptions,
     program: Program,
 ) -> Result<Infallible, StartError> {
+    crate::management::start();
     let vm = Vm::start(vm_options, Hooks { policy, natives: &natives::Binder, events })?;
     options::set(options);
     // The process's first thread has a stack whose size `-Xss` cannot set.

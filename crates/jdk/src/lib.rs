@@ -4,17 +4,18 @@
 //! (`jni`). Those libraries call back through JNI and the `JVM_*` functions (`exports`).
 
 mod boot;
+mod boot_path;
 mod exports;
 mod invoke;
 mod jni;
 mod launch;
 mod main_class;
+mod management;
 mod natives;
 mod options;
 mod reflect;
 mod release;
 mod signals;
-mod thread_dump;
 mod threads;
 
 pub use launch::launch;

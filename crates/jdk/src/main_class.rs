@@ -3,7 +3,7 @@
 use rung_runtime::{JResult, KnownMethod, Thread, vm};
 
 use crate::options::options;
-use crate::thread_dump::describe;
+use crate::threads::dump::describe;
 
 static SYSTEM_LOADER: KnownMethod =
     KnownMethod::new("java/lang/ClassLoader", "getSystemClassLoader", "()Ljava/lang/ClassLoader;");

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use rung_runtime::{Arguments, Handle, JResult, KnownMethod, Thread, Value};
 
 use crate::natives::Natives;
-use crate::{thread_dump, threads};
+use crate::threads;
 
 const SIGNAL: &str = "jdk/internal/misc/Signal";
 
@@ -83,7 +83,7 @@ fn dispatch_forever(t: &mut Thread, _: Handle) -> JResult<()> {
 fn dispatch(t: &mut Thread, signal: c_int) {
     static DISPATCH: KnownMethod = KnownMethod::new(SIGNAL, "dispatch", "(I)V");
     if signal == libc::SIGQUIT {
-        let dump = thread_dump::all_threads(t);
+        let dump = threads::dump::all_threads(t);
         _ = t.blocking(|| std::io::stdout().write_all(dump.as_bytes()));
     } else if let Err(thrown) = DISPATCH.call(t, &[signal.into()]) {
         let class = t.catch(thrown).class(t);

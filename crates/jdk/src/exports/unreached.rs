@@ -17,6 +17,7 @@ macro_rules! refused {
 }
 
 refused! { "the native method that needs it is built into the VM":
+    JVM_InitAgentProperties JVM_MaxObjectInspectionAge
     JVM_AddModuleExports JVM_AddModuleExportsToAll JVM_AddModuleExportsToAllUnnamed JVM_AddReadsModule JVM_AreNestMates
     JVM_ArrayCopy JVM_AssertionStatusDirectives JVM_BeforeHalt JVM_CallStackWalk JVM_ConstantPoolGetClassAt
     JVM_ConstantPoolGetClassAtIfLoaded JVM_ConstantPoolGetClassRefIndexAt JVM_ConstantPoolGetDoubleAt
@@ -61,10 +62,6 @@ refused! { "classes are checked by Rung's own verifier":
 refused! { "there is no class data archive":
     JVM_DefineArchivedModules JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
     JVM_LookupLambdaProxyClassFromArchive JVM_RegisterLambdaProxyClassForArchiving
-}
-
-refused! { "it is not built yet":
-    JVM_GetManagement JVM_InitAgentProperties JVM_MaxObjectInspectionAge
 }
 
 refused! { "it belongs to a JDK later than 17":

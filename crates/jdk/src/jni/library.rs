@@ -19,10 +19,13 @@ fn open(path: &CStr) -> Result<usize, String> {
     }
 }
 
-static LIBJAVA: LazyLock<usize> = LazyLock::new(|| {
-    let path = CString::new(vm().java_home.join("lib/libjava.so").into_os_string().into_vec()).unwrap_or_default();
+/// One of the JDK's own libraries, without which the VM cannot go on.
+pub fn open_jdk_library(name: &str) -> usize {
+    let path = CString::new(vm().java_home.join("lib").join(name).into_os_string().into_vec()).unwrap_or_default();
     open(&path).unwrap_or_else(|why| vm().fatal(&format!("cannot load the JDK's native library: {why}")))
-});
+}
+
+static LIBJAVA: LazyLock<usize> = LazyLock::new(|| open_jdk_library("libjava.so"));
 
 pub(super) fn find_in_libjava(symbol: &CStr) -> Option<usize> {
     // SAFETY: the handle is open for good.

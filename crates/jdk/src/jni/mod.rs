@@ -27,6 +27,7 @@ mod variadic;
 
 pub use bind::bind;
 pub use env::Env;
+pub use library::open_jdk_library;
 pub use references::JObject;
 pub use values::{CText, ToC};
 

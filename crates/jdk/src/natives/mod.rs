@@ -28,6 +28,10 @@ static TABLES: &[Natives] = &[
     thread::NATIVES,
     unsafe_access::NATIVES,
     crate::invoke::NATIVES,
+    crate::management::NATIVES,
+    crate::management::COLLECTOR_NATIVES,
+    crate::management::MEMORY_NATIVES,
+    crate::management::THREAD_NATIVES,
     crate::reflect::NATIVES,
     crate::signals::NATIVES,
 ];

@@ -90,6 +90,9 @@ fn package_names(t: &mut Thread, _: Arguments) -> JResult<Value> {
 fn package_location(t: &mut Thread, args: Arguments) -> JResult<Value> {
     let package = args.non_null(t, 0)?.get(t).string_mutf8();
     let class = vm().boot_loader.classes().into_iter().find(|class| class.package() == package);
-    let location = class.and_then(|class| class.module.description()?.location.as_deref());
+    let location = class.and_then(|class| match class.module.description() {
+        Some(description) => description.location.as_deref(),
+        None => crate::options::options().boot_class_path_append.as_deref(),
+    });
     location.map(|location| t.new_string(location)).transpose().map(Value::from)
 }

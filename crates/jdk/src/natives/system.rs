@@ -5,10 +5,12 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use rung_runtime::{Arguments, JResult, Thread, Value, vm};
+use rung_events::GcKind;
+use rung_runtime::{Arguments, JResult, KnownMethod, Thread, Value, vm};
 
 use super::array_copy::array_copy;
 use super::{NO_OP, Native, Natives, new_string_array};
+use crate::management;
 use crate::options::options;
 use crate::release::new_direct_buffer;
 
@@ -60,6 +62,8 @@ pub(super) static NATIVES: Natives = &[
         "jdk/internal/perf/Perf",
         &[
             ("registerNatives", NO_OP),
+            // Java code takes this to mean that the VM shares no counters.
+            ("attach", |t, _| Err(t.throw("java/lang/IllegalArgumentException", "Rung has no shared counters"))),
             ("createLong", create_counter),
             ("highResCounter", |_, _| Ok(nano_time().into())),
             ("highResFrequency", |_, _| Ok(NANOS_PER_SECOND.into())),
@@ -67,7 +71,14 @@ pub(super) static NATIVES: Natives = &[
     ),
     ("jdk/internal/jimage/NativeImageBuffer", &[("getNativeMap", image_map)]),
     ("jdk/internal/platform/CgroupMetrics", &[("isUseContainerSupport", TRUE)]),
-    ("jdk/internal/vm/VMSupport", &[("getVMTemporaryDirectory", |t, _| t.new_string("/tmp").map(Value::from))]),
+    (
+        "jdk/internal/vm/VMSupport",
+        &[
+            ("getVMTemporaryDirectory", |t, _| t.new_string("/tmp").map(Value::from)),
+            ("initAgentProperties", agent_properties),
+        ],
+    ),
+    ("sun/rmi/transport/GC", &[("maxObjectInspectionAge", millis_since_full_collection)]),
     // -1 says that the compiler has no vector instructions, so the Vector API runs its Java code.
     (
         "jdk/internal/vm/vector/VectorSupport",
@@ -106,6 +117,27 @@ fn nano_time_adjustment(_: &mut Thread, args: Arguments) -> JResult<Value> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let seconds = (now.as_secs() as i64).checked_sub(args.long(0)).filter(|seconds| seconds.unsigned_abs() < 1 << 32);
     Ok(seconds.map_or(-1, |seconds| seconds * NANOS_PER_SECOND + i64::from(now.subsec_nanos())).into())
+}
+
+/// Agents read the command line from these.
+fn agent_properties(t: &mut Thread, args: Arguments) -> JResult<Value> {
+    static PUT: KnownMethod = KnownMethod::new(
+        "java/util/Properties",
+        "setProperty",
+        "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/Object;",
+    );
+    let command = options().properties.iter().rfind(|(name, _)| name == "sun.java.command").map_or("", |it| &it.1);
+    for (name, value) in [("sun.java.command", command), ("sun.jvm.args", &options().vm_arguments.join(" "))] {
+        let arguments = [args.object(0).into(), t.new_string(name)?.into(), t.new_string(value)?.into()];
+        PUT.call(t, &arguments)?;
+    }
+    Ok(args.object(0).into())
+}
+
+/// RMI asks for a collection when this grows too large.
+fn millis_since_full_collection(_: &mut Thread, _: Arguments) -> JResult<Value> {
+    let last = vm().gc_totals(GcKind::Full).last.map_or(management::start().instant, |record| record.ended);
+    Ok(Value::Long(last.elapsed().as_millis() as i64))
 }
 
 /// The counters live in the process's own memory, where no monitoring tool sees them.

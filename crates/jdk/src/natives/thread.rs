@@ -2,13 +2,13 @@
 
 use std::ffi::CString;
 
-use rung_runtime::stack::JavaFrame;
-use rung_runtime::{Arguments, Handle, JResult, KnownClass, Thread, Value};
+use hashbrown::{HashMap, HashSet};
+use rung_runtime::{Arguments, Handle, JResult, KnownClass, Thread, ThreadState, Value};
 
 use super::object::timeout;
 use super::{NO_OP, Natives};
 use crate::reflect;
-use crate::threads::{self, THREAD_CLASS};
+use crate::threads::{self, THREAD_CLASS, THREAD_ID, snapshot};
 
 pub(super) static NATIVES: Natives = &[(
     "java/lang/Thread",
@@ -27,13 +27,10 @@ pub(super) static NATIVES: Natives = &[(
         ("getThreads", get_threads),
         ("dumpThreads", dump_threads),
         ("stop0", stop),
-        ("suspend0", |t, _| Err(t.throw(UNSUPPORTED, "Rung does not support Thread.suspend"))),
-        // No thread is ever suspended.
-        ("resume0", NO_OP),
+        ("suspend0", suspend),
+        ("resume0", resume),
     ],
 )];
-
-const UNSUPPORTED: &str = "java/lang/UnsupportedOperationException";
 
 fn is_current(t: &Thread, thread: Handle) -> bool {
     t.object() == Some(thread.get(t))
@@ -72,23 +69,35 @@ pub(crate) fn get_threads(t: &mut Thread, _: Arguments) -> JResult<Value> {
 fn dump_threads(t: &mut Thread, args: Arguments) -> JResult<Value> {
     static TRACE: KnownClass = KnownClass::new("[Ljava/lang/StackTraceElement;");
     let threads = args.non_null(t, 0)?;
-    let traces: Vec<Option<Vec<JavaFrame>>> = t.stop_the_world(|t, world| {
-        let threads = threads.get(t);
-        let states = (0..threads.array_length()).map(|index| threads.element(index).and_then(threads::state_of));
-        states.map(|state| Some(world.frames_of(state?).filter(|frame| !frame.method.is_hidden()).collect())).collect()
-    });
+    let count = threads.get(t).array_length();
+    let id_at = |index| threads.get(t).element(index).map(|thread| THREAD_ID.get(thread));
+    let ids: Vec<Option<i64>> = (0..count).map(id_at).collect();
+    let wanted: HashSet<i64> = ids.iter().flatten().copied().collect();
+    let all = snapshot::take(t, usize::MAX, |thread| wanted.contains(&THREAD_ID.get(thread)));
+    let by_id: HashMap<_, _> = all.iter().map(|it| (THREAD_ID.get(it.thread.get(t)), &it.frames)).collect();
     let class = TRACE.get(t)?;
-    let to_java = |t: &mut Thread, trace: Option<Vec<_>>| trace.map(|it| reflect::new_stack_trace(t, &it)).transpose();
-    t.new_object_array(class, traces, to_java).map(Value::from)
+    let trace_of = |t: &mut Thread, id: Option<i64>| {
+        id.and_then(|id| by_id.get(&id)).map(|frames| reflect::new_stack_trace(t, frames)).transpose()
+    };
+    t.new_object_array(class, ids, trace_of).map(Value::from)
 }
 
 fn stop(t: &mut Thread, args: Arguments) -> JResult<Value> {
     let exception = args.non_null(t, 1)?;
-    if is_current(t, args.this()) {
-        Err(t.throw_object(exception))
-    } else if threads::state_of(args.this().get(t)).is_some() {
-        Err(t.throw(UNSUPPORTED, "Rung does not support Thread.stop on another thread"))
-    } else {
-        Ok(Value::Void)
-    }
+    t.stop_the_world(|t, world| {
+        if let Some(thread) = threads::state_of(args.this().get(t)) {
+            world.send_exception(thread, exception.get(t));
+        }
+    });
+    Ok(Value::Void)
+}
+
+fn suspend(t: &mut Thread, args: Arguments) -> JResult<Value> {
+    t.stop_the_world(|t, world| threads::state_of(args.this().get(t)).into_iter().for_each(|it| world.suspend(it)));
+    Ok(Value::Void)
+}
+
+fn resume(t: &mut Thread, args: Arguments) -> JResult<Value> {
+    threads::state_of(args.this().get(t)).into_iter().for_each(ThreadState::resume_suspended);
+    Ok(Value::Void)
 }

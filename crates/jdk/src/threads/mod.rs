@@ -1,5 +1,8 @@
 //! The life of a `java.lang.Thread`: tying it to a thread of the VM, starting it and ending it.
 
+pub(crate) mod dump;
+pub(crate) mod snapshot;
+
 use std::sync::{Arc, OnceLock, mpsc};
 
 use parking_lot::{Condvar, Mutex};
@@ -44,6 +47,17 @@ pub(crate) struct Census {
     pub started: usize,
 }
 
+impl Census {
+    pub fn live(&self) -> usize {
+        self.users + self.daemons
+    }
+}
+
+/// What a new thread runs; it is given its own object.
+pub(crate) trait Body: FnOnce(&mut Thread, Handle) -> JResult<()> + Send + 'static {}
+
+impl<F: FnOnce(&mut Thread, Handle) -> JResult<()> + Send + 'static> Body for F {}
+
 pub(crate) static CENSUS: Mutex<Census> = Mutex::new(Census { users: 0, daemons: 0, peak: 0, started: 0 });
 static USER_ENDED: Condvar = Condvar::new();
 /// The states of ended threads, to which a running thread may still hold a reference from [`state_of`].
@@ -80,7 +94,7 @@ fn count_in(thread: Obj<'_>) {
     let census = &mut *CENSUS.lock();
     *if THREAD_DAEMON.get(thread) { &mut census.daemons } else { &mut census.users } += 1;
     census.started += 1;
-    census.peak = census.peak.max(census.users + census.daemons);
+    census.peak = census.peak.max(census.live());
 }
 
 /// Makes the first two thread groups, and makes the calling thread `main`.
@@ -141,7 +155,7 @@ pub(crate) fn start(t: &mut Thread, thread: Handle) -> JResult<()> {
 }
 
 /// Starts a daemon of the VM's own, in the system group.
-pub(crate) fn start_service(t: &mut Thread, name: &str, body: fn(&mut Thread, Handle) -> JResult<()>) -> JResult<()> {
+pub(crate) fn start_service(t: &mut Thread, name: &str, body: impl Body) -> JResult<()> {
     let group = GROUPS.get().and_then(|groups| groups.system.handle(t));
     let name = t.new_string(name)?;
     let thread = NEW_NAMED.construct(t, &[group.into(), name.into()])?;
@@ -151,7 +165,7 @@ pub(crate) fn start_service(t: &mut Thread, name: &str, body: fn(&mut Thread, Ha
 }
 
 /// Returns once the new thread is alive, so that no interrupt or unpark that follows can miss it.
-fn spawn(t: &mut Thread, thread: Handle, body: fn(&mut Thread, Handle) -> JResult<()>) -> JResult<()> {
+fn spawn(t: &mut Thread, thread: Handle, body: impl Body) -> JResult<()> {
     let object = thread.get(t);
     let wanted_bytes = usize::try_from(THREAD_STACK_SIZE.get(object)).ok().filter(|&bytes| bytes > 0);
     let builder = std::thread::Builder::new()
