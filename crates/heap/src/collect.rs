@@ -53,7 +53,7 @@ impl Heap {
 
         let bytes = if fits { request.bytes } else { 0 };
         if request.cause == GcCause::Allocation && state.stress.is_none() {
-            state.sizing.note_pause(events.iter().map(|event| event.pause).sum());
+            state.sizing.note_pause(events.iter().map(|event| event.pause).sum(), state.spaces.used_bytes());
         }
         state.sizing.fit_eden(state.spaces.used_bytes() + bytes);
         let in_old = request.old || state.is_large(bytes);

@@ -13,7 +13,11 @@ const FIRST_EDEN: usize = 8 * MIB;
 const LARGEST_EDEN: usize = 1024 * MIB;
 const EDEN_PER_SURVIVOR: usize = 4;
 /// At this size of eden, pauses may take 1% of the time before it grows; at twice the size, 2%.
-const EDEN_PER_PERCENT: usize = 24 * MIB;
+const EDEN_PER_PERCENT: usize = 12 * MIB;
+/// An eden larger than this grows only while the other spaces hold more than it does.
+const GENEROUS_EDEN: usize = 64 * MIB;
+/// About what the system takes to hand out fresh memory. Eden grows only after pauses have cost as much.
+const SECONDS_PER_FRESH_MIB: f64 = 0.0005;
 /// The old space may grow by this much between full collections, however little lives.
 const LEAST_OLD_GROWTH: usize = 32 * MIB;
 const OLDEST_AGE: u32 = 4;
@@ -31,6 +35,7 @@ pub(crate) struct Sizing {
     /// Decaying sums, in seconds, of recent pauses and of the time that they fell in.
     paused: f64,
     elapsed: f64,
+    paused_at_this_size: f64,
     last_pause_end: Instant,
 }
 
@@ -45,6 +50,7 @@ impl Sizing {
             tenuring_age: OLDEST_AGE,
             paused: 0.0,
             elapsed: 0.0,
+            paused_at_this_size: 0.0,
             last_pause_end: Instant::now(),
         };
         sizing.wanted_eden = sizing.smallest_eden();
@@ -105,24 +111,34 @@ impl Sizing {
         self.tenuring_age = (fitting as u32 + 1).min(OLDEST_AGE);
     }
 
-    /// Accounts for a pause that allocation caused and that has just ended.
-    pub fn note_pause(&mut self, pause: Duration) {
+    /// Accounts for a pause that allocation caused, that has just ended, and that left `used` bytes.
+    pub fn note_pause(&mut self, pause: Duration, used: usize) {
         let now = Instant::now();
-        self.adapt(pause, now - self.last_pause_end);
+        self.adapt(pause, now - self.last_pause_end, used);
         self.last_pause_end = now;
     }
 
-    fn adapt(&mut self, pause: Duration, period: Duration) {
+    fn adapt(&mut self, pause: Duration, period: Duration, used: usize) {
         const DECAY: f64 = 0.7;
         self.paused = self.paused * DECAY + pause.as_secs_f64();
         self.elapsed = self.elapsed * DECAY + period.as_secs_f64();
-        let allowed = self.elapsed * self.wanted_eden as f64 / EDEN_PER_PERCENT as f64 / 100.0;
-        if self.paused > allowed {
-            self.wanted_eden = (self.wanted_eden * 2).min(self.largest_eden());
-            self.paused /= 2.0;
+        let eden = self.wanted_eden;
+        let allowed = self.elapsed * eden as f64 / EDEN_PER_PERCENT as f64 / 100.0;
+        // The latest pause does not count yet: one long pause says little about those to come.
+        let has_paid = self.paused_at_this_size >= (eden / MIB) as f64 * SECONDS_PER_FRESH_MIB;
+        self.paused_at_this_size += pause.as_secs_f64();
+        if self.paused > allowed && has_paid && eden <= GENEROUS_EDEN.max(used) {
+            self.resize_eden(eden * 2);
         } else if self.paused < allowed / 16.0 {
-            self.wanted_eden = (self.wanted_eden / 2).max(self.smallest_eden());
-            self.paused *= 2.0;
+            self.resize_eden(eden / 2);
+        }
+    }
+
+    fn resize_eden(&mut self, bytes: usize) {
+        let bytes = bytes.clamp(self.smallest_eden(), self.largest_eden());
+        if bytes != self.wanted_eden {
+            self.paused *= self.wanted_eden as f64 / bytes as f64;
+            (self.wanted_eden, self.paused_at_this_size) = (bytes, 0.0);
         }
     }
 }
@@ -131,11 +147,11 @@ impl Sizing {
 mod tests {
     use super::*;
 
-    fn eden_after(sizing: &mut Sizing, pause_micros: u64) -> usize {
+    fn eden_after(sizing: &mut Sizing, pause_micros: u64, used: usize) -> usize {
         for _ in 0..100 {
             // The program allocates 1 MB in a millisecond.
             let period = Duration::from_millis((sizing.wanted_eden / MIB) as u64);
-            sizing.adapt(Duration::from_micros(pause_micros), period);
+            sizing.adapt(Duration::from_micros(pause_micros), period, used);
         }
         sizing.wanted_eden
     }
@@ -143,9 +159,11 @@ mod tests {
     #[test]
     fn eden_follows_the_cost_of_pauses() {
         let mut sizing = Sizing::new(0, 4096 * MIB);
-        assert_eq!(eden_after(&mut sizing, 10), FIRST_EDEN);
-        assert_eq!(eden_after(&mut sizing, 5000), 128 * MIB);
-        assert_eq!(eden_after(&mut sizing, 1), FIRST_EDEN);
+        assert_eq!(eden_after(&mut sizing, 10, 0), FIRST_EDEN);
+        assert_eq!(eden_after(&mut sizing, 2000, 0), 64 * MIB);
+        assert_eq!(eden_after(&mut sizing, 100_000, 0), 128 * MIB);
+        assert_eq!(eden_after(&mut sizing, 100_000, 300 * MIB), 512 * MIB);
+        assert_eq!(eden_after(&mut sizing, 1, 0), FIRST_EDEN);
     }
 
     #[test]
