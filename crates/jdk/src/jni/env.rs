@@ -1,9 +1,9 @@
 //! A thread's `JNIEnv`, and the way from C into the VM and back.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
-use rung_runtime::{JResult, Thread, ThreadState};
+use rung_runtime::{JResult, Root, Thread, ThreadState};
 
 use super::ToC;
 use super::references::Locals;
@@ -24,14 +24,24 @@ struct EnvData {
     running: Cell<Option<Thread>>,
     /// Native methods that have not returned.
     native_depth: Cell<usize>,
+    /// One entry for each `MonitorEnter` that has had no `MonitorExit`.
+    locked: RefCell<Vec<Root>>,
 }
 
 impl Env {
     #[inline]
     pub fn of(t: &Thread) -> Self {
         let data = t.jni.get_or_init(|| {
-            let (locals, critical_depth, running, native_depth) = Default::default();
-            Box::new(EnvData { functions: &FUNCTIONS, state: &**t, locals, critical_depth, running, native_depth })
+            let (locals, critical_depth, running, native_depth, locked) = Default::default();
+            Box::new(EnvData {
+                functions: &FUNCTIONS,
+                state: &**t,
+                locals,
+                critical_depth,
+                running,
+                native_depth,
+                locked,
+            })
         });
         Self(NonNull::from(&**data).cast())
     }
@@ -55,6 +65,10 @@ impl Env {
 
     pub(super) fn locals(&self) -> &Locals {
         &self.data().locals
+    }
+
+    pub(super) fn locked(&self) -> &RefCell<Vec<Root>> {
+        &self.data().locked
     }
 
     /// Runs `body` in the VM, in a handle scope of its own. An object that it returns becomes a local reference.

@@ -41,6 +41,7 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
     let attached = Env::current().or_else(|| {
         // An unknown version may mean another layout.
         let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
+        unblock_faults();
         let mut t = Thread::attach();
         let adopted = t.scope(|t| {
             let name = arguments.and_then(|arguments| arguments.name.bytes());
@@ -61,11 +62,25 @@ unsafe extern "C" fn attach<const DAEMON: bool>(
     attached.map_or(ERROR, |_| OK)
 }
 
+/// Null checks and write barriers rely on `SIGSEGV`, which a library's own thread may have blocked.
+fn unblock_faults() {
+    let mut signals = std::mem::MaybeUninit::uninit();
+    // SAFETY: the set is initialized by the first call.
+    unsafe {
+        libc::sigemptyset(signals.as_mut_ptr());
+        libc::sigaddset(signals.as_mut_ptr(), libc::SIGSEGV);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, signals.as_ptr(), std::ptr::null_mut());
+    }
+}
+
 extern "C" fn detach(_: JavaVm) -> i32 {
     match Env::current() {
         Some(env) if env.is_in_native_method() => return ERROR,
         Some(env) => {
             let mut t = env.resume();
+            for root in env.locked().take().iter().rev() {
+                root.get(&t).map(|object| t.unlock(object));
+            }
             crate::threads::finish(&mut t);
             t.detach();
         }

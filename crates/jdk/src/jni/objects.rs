@@ -1,6 +1,6 @@
 //! Making objects, asking their class, and locking them.
 
-use rung_runtime::{Handle, JResult, Thread, known};
+use rung_runtime::{Handle, JResult, Root, Thread, known};
 
 use super::{ERROR, Env, JObject, OK};
 
@@ -29,6 +29,7 @@ pub(super) extern "C" fn monitor_enter(env: Env, object: JObject) -> i32 {
     env.enter_or(ERROR, |t| {
         let object = object.non_null(t)?;
         t.lock(object);
+        env.locked().borrow_mut().push(Root::strong(object.get(t)));
         Ok(OK)
     })
 }
@@ -36,6 +37,8 @@ pub(super) extern "C" fn monitor_enter(env: Env, object: JObject) -> i32 {
 pub(super) extern "C" fn monitor_exit(env: Env, object: JObject) -> i32 {
     env.enter_or(ERROR, |t| {
         let object = object.non_null(t)?;
+        let entry = env.locked().borrow().iter().rposition(|root| root.get(t) == Some(object.get(t)));
+        drop(entry.map(|entry| env.locked().borrow_mut().remove(entry)));
         if t.unlock(object.get(t)) { Ok(OK) } else { Err(t.throw_not_owner()) }
     })
 }
