@@ -54,6 +54,14 @@ public class RandomBytecode {
         public static byte low(long x) { return (byte) x; }
         public static double square(double x) { return x * x; }
         public static int larger(int a, int b) { return a > b ? a : b; }
+        public static boolean isSmall(long x) { return x >= 0 && x < 100; }
+        public static double clamp(double x, float low) { return x < low ? low : isSmall((long) x) ? x : 100; }
+        public Box orElse(Box other) { return other == null || I > other.I ? this : other; }
+        public void raise(int to) { if (to > I) I = to; }
+        public static int checked(int x) {
+            if (x == 7) throw new IllegalArgumentException();
+            return x == 8 ? larger(x, sI) + aI[1] : x;
+        }
         public static synchronized float half(float x) { return x / 2; }
         public synchronized long locked(long x) { return J += x; }
         public static long many(long a, int b, double c, Box d, float e, long f) {
@@ -112,7 +120,8 @@ public class RandomBytecode {
         static final String[] CALLS = {"182 get A I", "182 set AI V", "185 size AI I", "182 plus AA I", "182 bump A I",
             "182 bumpThenRead AA I", "182 shifted AI A", "184 same A A", "184 element I I", "184 quotient II I",
             "184 second II I", "184 low J B", "184 square D D", "184 larger II I", "184 half F F", "182 locked AJ J",
-            "184 many JIDAFJ J", "184 litter I I"};
+            "184 many JIDAFJ J", "184 litter I I", "184 isSmall J Z", "184 clamp DF D", "182 orElse AA A",
+            "182 raise AI V", "184 checked I I"};
 
         final Random random;
         String stack = "";

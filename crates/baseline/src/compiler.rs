@@ -11,12 +11,13 @@ use rung_abi::method::Method;
 use rung_abi::stubs::SharedStubs;
 use rung_abi::{BasicType, Low, frame};
 use rung_classfile::ValueKind;
-use rung_classfile::bytecode::{IfOperands, Instruction, Operation};
+use rung_classfile::bytecode::{Instruction, Operation};
 use rung_classfile::flow::BlockId;
 use rung_masm::registers::*;
 use rung_masm::{Cond, Environment, Label, Masm, Mem};
 use rung_templates::{self as templates, Tier};
 
+use crate::condition::Test;
 use crate::control::BlockEntry;
 use crate::inline::{Inlining, RealCall};
 use crate::loops::{Loop, last_blocks};
@@ -56,7 +57,7 @@ pub struct Compiler<'a> {
     pub masm: Masm,
     frame_bytes: i32,
     /// The calls to inline, in the order of their bcis.
-    plans: VecDeque<(u32, Plan<'a>)>,
+    plans: VecDeque<(u32, Plan)>,
 
     pub block: BlockId,
     pub bci: u32,
@@ -87,7 +88,7 @@ pub struct Compiler<'a> {
 
 pub fn compile<'a>(environment: &'a Environment, input: &'a Input<'a>) -> Output {
     let mut compiler = Compiler::new(environment, input);
-    let may_be_frameless = !input.is_synchronized && !input.flow.code().has_handlers();
+    let may_be_frameless = !input.is_synchronized && !input.code.has_handlers();
     if let Some(plan) = may_be_frameless.then(|| Plan::for_self(input)).flatten() {
         match compiler.frameless_entry(&plan) {
             Some(false) => return compiler.finish(),
@@ -152,7 +153,7 @@ impl<'a> Compiler<'a> {
     fn framed_method(&mut self) {
         let is_leaf = self.plan_calls();
         let inlined_slots = self.plans.iter().map(|(_, plan)| plan.slots).max().unwrap_or(0);
-        let code = self.input.flow.code();
+        let code = &self.input.code;
         let slots = usize::from(code.max_locals) + usize::from(code.max_stack) + inlined_slots;
         self.frame_bytes = frame::frame_bytes(slots) as i32;
         self.prologue(is_leaf);
@@ -241,25 +242,23 @@ impl<'a> Compiler<'a> {
     fn block_body(&mut self, block: BlockId) {
         let mut instructions = self.input.flow.instructions(block).peekable();
         while let Some(mut instruction) = instructions.next() {
-            let next = instructions.peek().copied();
             self.begin_instruction(&instruction);
-            match (instruction.operation, next.map(|next| (next, next.operation))) {
-                (
-                    Operation::Compare { kind, nan_is_greater },
-                    Some((branch, Operation::If { operands: IfOperands::IntAndZero, condition, target })),
-                ) => {
+            let next = instructions.peek().map(|next| next.operation);
+            match Test::starting_at(instruction, self.input.code.bytes) {
+                (Some(test), branch) if branch.bci == instruction.bci || next.is_some() => {
+                    if branch.bci != instruction.bci {
+                        instructions.next();
+                        self.begin_instruction(&branch);
+                    }
                     instruction = branch;
-                    instructions.next();
-                    self.begin_instruction(&branch);
-                    self.spill_operands(2 * kind.slots());
-                    let taken = templates::fused_condition(self, kind, nan_is_greater, condition);
-                    self.branch(taken, target);
+                    self.branch(test, branch.targets().next().expect("a branch has a target"));
                 }
-                (_, Some((_, Operation::Store { kind, index }))) => {
-                    self.next_store = Some((index.into(), Bank::of(kind)));
+                _ => {
+                    if let Some(Operation::Store { kind, index }) = next {
+                        self.next_store = Some((index.into(), Bank::of(kind)));
+                    }
                     self.instruction(&instruction);
                 }
-                _ => self.instruction(&instruction),
             }
             if instructions.peek().is_none() && instruction.falls_through() {
                 self.spill_operands(0);
@@ -285,11 +284,6 @@ impl<'a> Compiler<'a> {
             Load { kind, index } => self.push_value(kind, Value::InSlot(index.into())),
             Store { kind, index } => self.store(kind, index.into()),
             Increment { index, delta } => self.increment(index.into(), delta),
-            If { operands, condition, target } => {
-                self.spill_operands(if matches!(operands, IfOperands::Ints | IfOperands::References) { 2 } else { 1 });
-                let taken = templates::branch_condition(self, operands, condition);
-                self.branch(taken, target);
-            }
             Goto { target } | Jsr { target } => {
                 if let Jsr { .. } = instruction.operation {
                     self.push_constant(ValueKind::Reference, instruction.next_bci().into());

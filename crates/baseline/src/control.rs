@@ -17,11 +17,14 @@ use rung_masm::{Cond, Label, Mem, Reg};
 use rung_templates::{Tier, take_exception};
 
 use crate::compiler::{Compiler, SiteKind};
+use crate::condition::Test;
 use crate::loops::Loop;
 use crate::state::{Cache, Entry, Slot, Value, address_of};
 
-/// A switch with more cases than this is not a row of comparisons.
+/// A search for a switch's key ends in a row of up to this many comparisons.
 const MAX_COMPARED_CASES: usize = 4;
+/// With fewer cases, a few conditional branches are easier to predict than one indirect jump.
+const MIN_TABLE_CASES: usize = 9;
 
 pub struct BlockEntry {
     /// Where forward edges go.
@@ -138,8 +141,10 @@ impl Compiler<'_> {
         self.masm.jmp(header.poll);
     }
 
-    /// The comparison is made. Falls through if the branch is not taken.
-    pub fn branch(&mut self, if_taken: Cond, target: u32) {
+    /// Falls through if the branch is not taken.
+    pub fn branch(&mut self, test: Test, target: u32) {
+        self.spill_operands(test.slots());
+        let if_taken = test.emit(self);
         if let Some(label) = self.forward_edge(target).filter(|_| !self.is_profiling()) {
             return self.masm.jcc(if_taken, label);
         }
@@ -173,7 +178,7 @@ impl Compiler<'_> {
         let default = labels.remove(0);
 
         match switch.low {
-            Some(low) if switch.len() > MAX_COMPARED_CASES => {
+            Some(low) if switch.len() >= MIN_TABLE_CASES => {
                 self.masm.lea(S32, R10, key.at(low.wrapping_neg()));
                 self.masm.cmp(S32, R10, switch.len() as i32);
                 self.masm.jcc(Cond::AboveEqual, default);

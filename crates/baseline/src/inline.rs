@@ -8,14 +8,14 @@ use rung_abi::link::Link;
 use rung_abi::method::Method;
 use rung_abi::{BasicType, Low};
 use rung_classfile::ValueKind;
-use rung_classfile::bytecode::{InvokeKind, Operation};
+use rung_classfile::bytecode::InvokeKind;
 use rung_masm::registers::*;
 use rung_masm::{Cond, Label, Mem};
 use rung_templates::{Tier, narrow_result};
 
 use crate::compiler::{Compiler, CurrentLink};
 use crate::plan::{Plan, Step};
-use crate::state::{Bank, Entry, Register, Slot, State, Value};
+use crate::state::{Bank, Cache, Entry, Register, Slot, State, Value};
 
 /// The plan that is being emitted.
 pub struct Inlining {
@@ -23,6 +23,15 @@ pub struct Inlining {
     depth: usize,
     /// Each place to fall back to, with the state in which it is reached.
     fallbacks: Vec<(Label, State)>,
+    /// The other sides of the branches so far.
+    other_paths: Vec<(Label, State)>,
+}
+
+/// Where the paths of a plan meet.
+struct Join {
+    label: Label,
+    cache: Cache,
+    result: Option<Register>,
 }
 
 /// The real call behind an inlined one. It is emitted after all the blocks.
@@ -55,8 +64,8 @@ impl Compiler<'_> {
         inlining.fallbacks.last().map(|&(label, _)| label)
     }
 
-    pub fn inline_call(&mut self, plan: &Plan<'_>, kind: InvokeKind, link: Low<Link>) {
-        if let [Step::Intrinsic(intrinsic)] = plan.steps[..] {
+    pub fn inline_call(&mut self, plan: &Plan, kind: InvokeKind, link: Low<Link>) {
+        if let [Step::Intrinsic(intrinsic), Step::End] = plan.steps[..] {
             return self.intrinsic(intrinsic);
         }
         let depth = self.state.stack.len() - usize::from(link.argument_slots);
@@ -75,12 +84,24 @@ impl Compiler<'_> {
                 }
             }
         }
+        if plan.has_branches() {
+            // So that all paths agree on where the caller's other operands are.
+            self.spill_registers(depth);
+        }
         let mut known_before = self.state.cache;
-        let fallbacks = self.emit_plan(plan);
+        let (kind_of_result, mut join) = (link.value_type.kind(), None);
+        let fallbacks = self.emit_plan(plan, |this| this.join_path(kind_of_result, plan.has_branches(), &mut join));
+        if let Some(join) = &join {
+            self.masm.bind(join.label);
+            self.state.cache = join.cache;
+            if let Some(result) = join.result {
+                self.state.cache.ints.set(result, kind_of_result == Some(ValueKind::Int));
+            }
+        }
         if fallbacks.is_empty() {
             return;
         }
-        let result = link.value_type.kind().map(|kind| self.own_register_for_top(kind));
+        let result = kind_of_result.map(|kind| self.own_register_for_top(kind));
         // The real call makes none of the inlined null checks.
         known_before.meet(&self.state.cache);
         self.state.cache.not_null = known_before.not_null;
@@ -88,6 +109,31 @@ impl Compiler<'_> {
         after.truncate(depth);
         let resume = self.masm.here();
         self.real_calls.push(RealCall { fallbacks, bci: self.bci, kind, link, after, result, resume });
+    }
+
+    /// Ends one path of a plan. If there are several, they all leave the result in the register that the first chose.
+    fn join_path(&mut self, kind: Option<ValueKind>, has_branches: bool, join: &mut Option<Join>) {
+        if !has_branches {
+            return;
+        }
+        let mut result = join.as_ref().and_then(|join| join.result);
+        if let Some(kind) = kind {
+            let value = self.pop_value(kind);
+            let value = self.state.nearest(value);
+            let spare =
+                if let Value::InRegister(held) = value { Some(held).filter(|&held| self.is_spare(held)) } else { None };
+            let register = result.or(spare).unwrap_or_else(|| self.acquire(Bank::of(kind)));
+            let is_clean = value == Value::InRegister(register) && self.state.cache.ints.contains(register);
+            value.read_into(&mut self.masm, register, kind == ValueKind::Int && !is_clean);
+            self.overwrite(register);
+            self.push_value(kind, Value::InRegister(register));
+            result = Some(register);
+        }
+        let join = join.get_or_insert_with(|| Join { label: self.masm.label(), cache: self.state.cache, result });
+        join.cache.meet(&self.state.cache);
+        if self.inlining.as_ref().is_some_and(|inlining| !inlining.other_paths.is_empty()) {
+            self.masm.jmp(join.label);
+        }
     }
 
     /// Puts the top operand in a register that holds nothing else.
@@ -134,7 +180,7 @@ impl Compiler<'_> {
 
     /// Emits the whole method without a frame; it falls through, with the arguments intact, to fall back.
     /// Tells whether it can, or gives `None` if registers did not suffice and the code is no good.
-    pub fn frameless_entry(&mut self, plan: &Plan<'_>) -> Option<bool> {
+    pub fn frameless_entry(&mut self, plan: &Plan) -> Option<bool> {
         let arguments = ARGUMENTS.get(..self.input.method.argument_slots.into())?;
         let entry = |&register| Entry { value: Value::InRegister(Register::general(register)), is_traced: false };
         self.state.stack = arguments.iter().map(entry).collect();
@@ -144,51 +190,62 @@ impl Compiler<'_> {
             self.masm.sub(S32, self.method_field(offset_of!(Method, calls_left)), 1);
             self.masm.jcc(Cond::Sign, framed);
         }
-        let fallbacks = self.emit_plan(plan);
-        if let Some(kind) = self.input.result.kind() {
-            let value = self.pop(kind);
-            self.assign(kind, RAX, value);
-        }
-        self.masm.ret();
+        let fallbacks = self.emit_plan(plan, |this| {
+            if let Some(kind) = this.input.result.kind() {
+                let value = this.pop(kind);
+                this.assign(kind, RAX, value);
+            }
+            this.masm.ret();
+        });
         self.masm.bind(framed);
         fallbacks.iter().for_each(|&(label, _)| self.masm.bind(label));
         (!self.has_moved_operands).then_some(self.input.profile || !fallbacks.is_empty())
     }
 
-    fn emit_plan(&mut self, plan: &Plan<'_>) -> Vec<(Label, State)> {
-        self.inlining = Some(Inlining { depth: self.state.stack.len(), fallbacks: Vec::new() });
+    /// `end_path` is called with the result on top, in place of the arguments.
+    fn emit_plan(&mut self, plan: &Plan, mut end_path: impl FnMut(&mut Self)) -> Vec<(Label, State)> {
+        let depth = self.state.stack.len();
+        self.inlining = Some(Inlining { depth, fallbacks: Vec::new(), other_paths: Vec::new() });
         (self.cell, self.next_store) = (None, None);
-        // For each method that has begun, the position of its first local on the stack.
-        let mut frames = Vec::new();
-        for step in &plan.steps {
+        let base = depth - plan.argument_slots;
+        for (position, step) in plan.steps.iter().enumerate() {
             self.reserved = Default::default();
-            let locals = frames.last().copied().unwrap_or(0);
             match *step {
-                Step::Enter { method, is_virtual } => {
-                    frames.push(self.enter_inlined(method, is_virtual, frames.is_empty()));
-                }
-                Step::Return(result) => {
-                    self.leave_inlined(result, locals);
-                    frames.pop();
-                }
+                Step::Enter { method, is_virtual } => self.enter_inlined(method, is_virtual, position == 0),
+                Step::Return(result, locals) => self.leave_inlined(result, base + locals),
                 Step::Intrinsic(intrinsic) => self.intrinsic(intrinsic),
-                Step::Operation { operation: Operation::Load { kind, index }, .. } => {
-                    self.push_value(kind, self.state.stack[locals + usize::from(index)].value);
-                }
-                Step::Operation { operation: Operation::Store { kind, index }, .. } => {
-                    let value = self.pop_for_position(kind, locals + usize::from(index));
-                    self.state.stack[locals + usize::from(index)].value = value;
+                Step::Load(kind, local) => self.push_value(kind, self.state.stack[base + local].value),
+                Step::Store(kind, local) => {
+                    self.state.stack[base + local].value = self.pop_for_position(kind, base + local)
                 }
                 Step::Operation { operation, link, linked_type } => {
                     self.link = link.map_or(CurrentLink::None, CurrentLink::Resolved);
                     self.operate(operation, linked_type);
+                }
+                Step::Guard(test) => {
+                    let holds = test.emit(self);
+                    let fallback = self.fallback().expect("this is inlined code");
+                    self.masm.jcc(holds, fallback);
+                }
+                Step::Branch(test) => {
+                    let (holds, other) = (test.emit(self), self.masm.label());
+                    self.masm.jcc(holds, other);
+                    self.inlining.as_mut().expect("this is inlined code").other_paths.push((other, self.state.clone()));
+                }
+                Step::End => {
+                    end_path(self);
+                    if let Some((label, state)) = self.inlining.as_mut().and_then(|inlining| inlining.other_paths.pop())
+                    {
+                        self.masm.bind(label);
+                        self.state = state;
+                    }
                 }
             }
         }
         self.inlining.take().map(|inlining| inlining.fallbacks).unwrap_or_default()
     }
 
-    fn enter_inlined(&mut self, method: Low<Method>, is_virtual: bool, is_outermost: bool) -> usize {
+    fn enter_inlined(&mut self, method: Low<Method>, is_virtual: bool, is_outermost: bool) {
         let locals = self.state.stack.len() - usize::from(method.argument_slots);
         if !method.is_static && !is_outermost {
             let receiver = self.operand_in_register(locals, ValueKind::Reference);
@@ -199,7 +256,6 @@ impl Compiler<'_> {
             self.masm.jcc(Cond::NotEqual, fallback);
         }
         self.state.stack.resize(locals + usize::from(method.max_locals), Entry::NOTHING);
-        locals
     }
 
     fn leave_inlined(&mut self, result: BasicType, locals: usize) {
@@ -208,6 +264,15 @@ impl Compiler<'_> {
         self.state.truncate(locals);
         if let Some((kind, value)) = value {
             self.push_value(kind, value);
+        }
+    }
+
+    /// Moves those of the lowest `depth` operands that are in registers to their slots.
+    fn spill_registers(&mut self, depth: usize) {
+        for position in 0..depth {
+            if let Value::InRegister(_) = self.state.stack[position].value {
+                self.state.spill(&mut self.masm, position);
+            }
         }
     }
 

@@ -9,6 +9,7 @@
 
 mod calls;
 mod compiler;
+mod condition;
 mod control;
 mod inline;
 mod intrinsics;
@@ -31,6 +32,7 @@ use rung_masm::Environment;
 /// A prepared method, and how to compile it.
 pub struct Input<'a> {
     pub method: Low<Method>,
+    pub code: Code<'static>,
     pub flow: &'a Flow<'a>,
     pub is_synchronized: bool,
     pub result: BasicType,

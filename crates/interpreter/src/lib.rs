@@ -1,7 +1,7 @@
 //! Tier 0: an interpreter whose machine code is generated at start-up.
 //!
-//! [`quicken`] gives each instruction of a method the number of a *handler*, which executes it and often the next one
-//! or two. A handler ends in its own indirect jump to the next. The operand stack is the machine stack, but a
+//! [`quicken`] gives each instruction of a method the number of a *handler*, which executes it and often the next
+//! few. A handler ends in its own indirect jump to the next. The operand stack is the machine stack, but a
 //! handler's result stays in a register: there is a dispatch table for each way that the top operand can be cached.
 
 mod calls;

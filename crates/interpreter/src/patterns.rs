@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use crate::form::{Detail, Form};
 
-pub const LONGEST_RUN: usize = 3;
+pub const LONGEST_RUN: usize = 4;
 
 pub type Pattern = SmallVec<[Form; LONGEST_RUN]>;
 
@@ -99,33 +99,47 @@ impl Patterns {
         let sum = &plain([IADD, ISUB, IMUL, IXOR]);
         let element = &plain([IALOAD, LALOAD, DALOAD, AALOAD, BALOAD, CALOAD]);
         let field = &[Int, Long, Double, Reference, Boolean].map(|value_type| Form::typed(GETFIELD, value_type));
+        let (this, loop_test) = (&LOADS[..1], &plain([IF_ICMPGE]));
+        let step = &plain([IADD, ISUB]);
         let length = &plain([ARRAYLENGTH]);
 
         self.add_each(&[load, load, load]);
         self.add_each(&[load, constant]);
         self.add_each(&[load, load, comparison]);
         self.add_each(&[load, constant, comparison]);
-        self.add_each(&[load, length, &plain([IF_ICMPGE])]);
+        self.add_each(&[load, load, length, loop_test]);
+        self.add_each(&[load, this, &field[..1], loop_test]);
+        self.add_each(&[&plain([IALOAD]), load, comparison]);
+        self.add_each(&[&plain([BALOAD, INSTANCEOF]), &test[..2]]);
+        self.add_each(&[this, &field[3..], &plain([IFEQ, IFNE, IFNULL, IFNONNULL])]);
         self.add_each(&[load, test]);
         self.add_each(&[load, load, sum]);
         self.add_each(&[load, arithmetic]);
         self.add_each(&[load, constant, arithmetic]);
         self.add_each(&[&plain([SIPUSH]), &plain([IAND, IMUL, IF_ICMPGE])]);
         self.add_each(&[sum, store]);
+        self.add_each(&[load, load, &step[..1], store]);
+        self.add_each(&[load, &constant[..1], step, &plain([IALOAD, LALOAD, DALOAD])]);
+        self.add_each(&[&plain([IALOAD]), sum]);
+        self.add_each(&[load, load, &plain([IINC]), &plain([IALOAD])]);
+        self.add_each(&[load, load, &plain([IINC])]);
+        self.add_each(&[load, load, &constant[..1], &plain([IASTORE, BASTORE])]);
         self.add_each(&[load, load, element]);
         self.add_each(&[load, constant, &plain([IALOAD, AALOAD, BALOAD])]);
         self.add_each(&[&plain([IALOAD, AALOAD]), store]);
         self.add_each(&[load, &plain([IASTORE, AASTORE, CHECKCAST, INSTANCEOF])]);
         self.add_each(&[load, length]);
         self.add_each(&[load, field]);
-        self.add_each(&[&LOADS[..1], &field[3..4], load]);
-        self.add_each(&[&LOADS[..1], &LOADS[..1], field]);
+        self.add_each(&[this, &field[3..4], load, &plain([IALOAD, AALOAD, DALOAD])]);
+        self.add_each(&[this, &field[3..4], load]);
+        self.add_each(&[load, this, field]);
+        self.add_each(&[step, &[Form::typed(PUTFIELD, Int)]]);
         self.add_each(&[load, load, &[Int, Reference].map(|value_type| Form::typed(PUTFIELD, value_type))]);
         self.add_each(&[store, load]);
         self.add_each(&[load, store]);
         self.add_each(&[constant, store]);
         self.add_each(&[&plain([NEW]), &plain([DUP])]);
-        self.add_each(&[&plain([IINC]), &[Form { opcode: GOTO, detail: Detail::Backward }]]);
+        self.add_each(&[&plain([IINC, ISTORE_0, ISTORE]), &[Form { opcode: GOTO, detail: Detail::Backward }]]);
         self.add_each(&[&plain([ILOAD_0, ILOAD, ICONST_0]), &[Form::typed(RETURN, Reference)]]);
     }
 
@@ -148,7 +162,10 @@ impl Patterns {
         self.add_each(&[load, load, arithmetic]);
         self.add_each(&[&[Form::typed(LDC2_W, Double)], arithmetic]);
         self.add_each(&[arithmetic, store]);
-        self.add_each(&[&plain([DMUL]), &plain([DADD, DSUB])]);
+        self.add_each(&[&plain([DMUL]), &arithmetic[..2], store]);
+        self.add_each(&[&plain([DMUL]), &arithmetic[..2]]);
+        self.add_each(&[&LOADS, &LOADS, &plain([DALOAD]), &arithmetic[..3]]);
+        self.add_each(&[&arithmetic[..3], &[Form::plain(DASTORE), Form::typed(PUTFIELD, Double)]]);
         self.add_each(&[&LOADS, &[Form::typed(GETFIELD, Double)], &arithmetic[..3]]);
         self.add_each(&[load, &LOADS]);
     }

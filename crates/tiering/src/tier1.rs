@@ -26,6 +26,7 @@ impl Tiering {
         let flow = method.flow().ok_or_else(|| CompileFailure::Internal("the code cannot be analysed".to_owned()))?;
         let input = Input {
             method: method.low(),
+            code: *flow.code(),
             flow,
             is_synchronized: method.flags().is_synchronized(),
             result: method.return_type(),
