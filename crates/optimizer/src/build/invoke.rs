@@ -19,7 +19,9 @@ impl Parser<'_, '_> {
         };
         let signature = self.plan.flow.pool().descriptor_of(index).expect("the flow analysis has checked the operand");
         let first = self.slots.len() - descriptor::parameter_slots(signature) - usize::from(kind.has_receiver());
-        if let (true, Some(receiver)) = (kind.has_receiver(), self.slots[first]) {
+        if kind.has_receiver()
+            && let Some(receiver) = self.slots[first]
+        {
             self.null_checked(receiver)?;
         }
         let mut arguments: SmallVec<[Value; 4]> = self.slots.drain(first..).flatten().collect();
