@@ -13,7 +13,7 @@ use crate::fold::{self, Question};
 use crate::ir::{BinaryOp, Block, Condition, Graph, Node, Op, StateId, Test, Type, UnaryOp, Value};
 
 /// Guards cost more than they save in a loop whose checks run fewer times than this.
-const MIN_RUNS: f32 = 3.0;
+const MIN_RUNS: f32 = 6.0;
 const MAX_DEPTH: usize = 3;
 const MAX_FACTOR: i64 = 1 << 9;
 
