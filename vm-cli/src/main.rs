@@ -34,6 +34,10 @@ fn run() -> Result<ExitCode> {
         print_to(std::io::stdout(), &args::help());
         return Ok(ExitCode::SUCCESS);
     }
+    if flags.list_passes {
+        print_to(std::io::stdout(), &rung_tiering::optional_passes().flat_map(|name| [name, "\n"]).collect::<String>());
+        return Ok(ExitCode::SUCCESS);
+    }
     diagnostics::start()?;
     let jdk = jdk::locate(flags.java_home.as_deref())?;
     tracing::debug!(home = %jdk.home.display(), version = jdk.version(), "found the JDK");

@@ -9,7 +9,7 @@ use rung_jdk::{Assertions, LaunchOptions, Program};
 use rung_runtime::{HeapConfig, VmOptions};
 use rung_tiering::{OptimizerOptions, Tiering, TieringOptions};
 
-use crate::args::{AssertionScope, Flags, Stress};
+use crate::args::{AssertionScope, Check, Flags, Stress};
 use crate::error::{Error, Result};
 use crate::program::Launch;
 
@@ -33,6 +33,7 @@ fn vm_options(jdk: &Jdk, flags: &Flags) -> VmOptions {
         max_bytes: flags.max_heap,
         initial_bytes: flags.initial_heap.filter(|&bytes| bytes != 0),
         stress: flags.stress.contains(&Stress::Gc),
+        verify: flags.verify.contains(&Check::Heap),
         ..HeapConfig::default()
     };
     VmOptions {
@@ -56,6 +57,9 @@ fn tiering_options(flags: &Flags) -> TieringOptions {
             inline_recursion: flags.inline_recursion,
             // An excluded method must not get compiled as part of its callers either.
             dont_inline: [&flags.dont_inline[..], &flags.dont_compile].concat(),
+            disabled_passes: flags.disable_pass.clone(),
+            print_ir: flags.print_ir.clone(),
+            verify: cfg!(debug_assertions) || flags.verify.contains(&Check::Ir),
             force_inline: flags.force_inline.clone(),
             stress_deopt: flags.stress.contains(&Stress::Deopt),
             ..OptimizerOptions::default()

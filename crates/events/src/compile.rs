@@ -12,6 +12,8 @@ pub struct Compile {
     pub tier: u8,
     /// The loop header at which the code is entered, if it is for on-stack replacement.
     pub osr_bci: Option<u16>,
+    /// How often the method has been called in tiers 0 and 1. Racing threads lose counts.
+    pub lower_tier_calls: u64,
     pub bytecode_bytes: u32,
     pub code_bytes: u32,
     pub duration: Duration,

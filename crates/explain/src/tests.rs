@@ -24,6 +24,7 @@ fn call(line: u16, callee: MethodName, binding: Binding, receivers: &[(&str, u64
 
 fn compile(calls: Vec<CallSite>, assembly: Option<Assembly>) -> Event {
     Event::Compile(Box::new(Compile {
+        lower_tier_calls: 5000,
         method: method("Shapes", "total"),
         line: Some(31),
         tier: 2,

@@ -29,8 +29,8 @@ pub struct Options {
     pub record_inlining: bool,
     /// Whether to comment the machine code.
     pub comment_assembly: bool,
-    /// Prints the graph to stderr after each pass.
-    pub print_ir: bool,
+    /// The methods whose graph is printed to stderr after each pass that changes it.
+    pub print_ir: Vec<MethodPattern>,
 }
 
 impl Options {
@@ -53,7 +53,7 @@ impl Default for Options {
             disabled_passes: Vec::new(),
             record_inlining: false,
             comment_assembly: false,
-            print_ir: false,
+            print_ir: Vec::new(),
         }
     }
 }

@@ -15,4 +15,4 @@ mod tier2;
 
 pub use options::TieringOptions;
 pub use policy::Tiering;
-pub use rung_optimizer::Options as OptimizerOptions;
+pub use rung_optimizer::{Options as OptimizerOptions, optional_passes};

@@ -9,6 +9,8 @@ use rung_masm::Code;
 use rung_runtime::code::{CodeKind, CompiledCode};
 use rung_runtime::{Method, vm};
 
+use crate::counters::Counts;
+
 /// One compile of a method.
 pub(crate) struct Attempt {
     pub method: &'static Method,
@@ -68,6 +70,7 @@ impl Attempt {
             line: self.method.line_of(self.osr_bci.unwrap_or(0)),
             tier: self.tier,
             osr_bci: self.osr_bci,
+            lower_tier_calls: Counts::of(self.method).calls,
             bytecode_bytes: self.method.bytecode().map_or(0, |code| code.bytes.len() as u32),
             code_bytes: placed.bytes,
             duration: self.started.elapsed(),

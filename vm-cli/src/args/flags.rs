@@ -88,6 +88,9 @@ pub struct Flags {
     /// Annotated machine code [-XX:CompileCommand=print,PAT]
     #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = LOGS)]
     pub print_assembly: Vec<MethodPattern>,
+    /// Tier 2's graph after each pass that changes it
+    #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = LOGS)]
+    pub print_ir: Vec<MethodPattern>,
     /// Limit --print-compilation, --print-inlining and --print-deopt to these methods
     #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = LOGS)]
     pub print_only: Vec<MethodPattern>,
@@ -132,6 +135,15 @@ pub struct Flags {
     /// Any of compile (almost at once), deopt (at random points) and gc (very often), with commas
     #[arg(long, value_name = "MODES", value_delimiter = ',', hide_possible_values = true, help_heading = JIT)]
     pub stress: Vec<Stress>,
+    /// Any of ir (tier 2's graph and registers) and heap (around each collection), with commas
+    #[arg(long, value_name = "CHECKS", value_delimiter = ',', hide_possible_values = true, help_heading = JIT)]
+    pub verify: Vec<Check>,
+    /// Leave out these passes of tier 2
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = pass, help_heading = JIT)]
+    pub disable_pass: Vec<String>,
+    /// Print the names that --disable-pass takes, and stop
+    #[arg(long, help_heading = JIT)]
+    pub list_passes: bool,
 
     /// Folders of modules, separated by colons [-p]
     #[arg(long, value_name = "PATH", help_heading = MODULES)]
@@ -183,6 +195,12 @@ pub enum Stress {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Check {
+    Ir,
+    Heap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum VersionRequest {
     Stderr,
     Stdout,
@@ -192,6 +210,11 @@ pub enum VersionRequest {
 
 fn tier(text: &str) -> Result<u8, &'static str> {
     text.parse().ok().filter(|&tier| tier <= 2).ok_or("expected 0 (interpreter), 1 (baseline) or 2 (optimizer)")
+}
+
+fn pass(text: &str) -> Result<String, &'static str> {
+    let known = rung_tiering::optional_passes().find(|&name| name == text);
+    known.map(str::to_owned).ok_or("expected one of the names that --list-passes prints")
 }
 
 fn whole_number(text: &str) -> Result<u32, &'static str> {

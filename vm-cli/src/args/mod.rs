@@ -15,7 +15,7 @@ use std::ffi::OsString;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Command, CommandFactory, FromArgMatches};
 
-pub use flags::{Flags, Stress, VersionRequest};
+pub use flags::{Check, Flags, Stress, VersionRequest};
 use scan::ScannedOption;
 pub use scan::Target;
 use spellings::Meaning;

@@ -152,8 +152,9 @@ impl<'a> Unit<'a> {
     }
 
     fn inspect(&self, step: &str) -> Outcome {
-        if self.cx.options.print_ir {
-            eprintln!("=== {} after {step}\n{}", self.cx.host.method_name(self.graph.method), self.graph);
+        let name = || self.cx.host.method_name(self.graph.method);
+        if self.cx.options.print_ir.iter().any(|pattern| pattern.matches(&name())) {
+            eprintln!("=== {} after {step}\n{}", name(), self.graph);
         }
         match self.cx.options.verify {
             true => ir::verify(self.graph).map_err(|fault| CompileFailure::Internal(format!("after {step}: {fault}"))),
