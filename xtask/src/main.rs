@@ -1,6 +1,7 @@
 //! `cargo xtask`: the commands that set up, demonstrate, test and benchmark Rung.
 
 mod bench;
+mod fuzz;
 mod jdk;
 mod tools;
 
@@ -24,6 +25,8 @@ enum Task {
     },
     /// Time Rung against HotSpot
     Bench(bench::Options),
+    /// Run generated programs on HotSpot and on Rung, and explain any difference
+    Fuzz(fuzz::Options),
 }
 
 fn main() -> ExitCode {
@@ -31,6 +34,7 @@ fn main() -> ExitCode {
         Task::Demo => demo(),
         Task::Test { args } => test(&args),
         Task::Bench(options) => bench::run(&options),
+        Task::Fuzz(options) => fuzz::run(&options).map_err(|error| error as _),
     };
     result.map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
         eprintln!("error: {error}");

@@ -1,0 +1,31 @@
+//! The ways in which Rung runs each program.
+
+#[derive(Debug)]
+pub struct Mode {
+    pub name: &'static str,
+    own_options: &'static str,
+}
+
+/// Tests stay out of the method that dispatches to them, so that each has its own entries in the log.
+const COMMON_OPTIONS: &str = "-Xmx64m --verify ir --dont-compile *.Main::call";
+
+pub static MODES: [Mode; 7] = [
+    Mode { name: "tier0", own_options: "--tier-stop 0" },
+    Mode { name: "tier1", own_options: "--tier-stop 1" },
+    Mode { name: "tier2", own_options: "--tier-stop 2" },
+    Mode { name: "compile", own_options: "--stress compile" },
+    Mode { name: "calls", own_options: "--stress compile --inline-threshold 0" },
+    Mode { name: "deopt", own_options: "--stress compile,deopt" },
+    Mode { name: "gc", own_options: "--stress compile,deopt,gc --verify heap" },
+];
+
+impl Mode {
+    pub fn named(name: &str) -> Result<&'static Self, String> {
+        let names = || MODES.iter().map(|mode| mode.name).collect::<Vec<_>>().join(", ");
+        MODES.iter().find(|mode| mode.name == name).ok_or_else(|| format!("expected one of {}", names()))
+    }
+
+    pub fn options(&self) -> impl Iterator<Item = &str> {
+        COMMON_OPTIONS.split(' ').chain(self.own_options.split(' '))
+    }
+}
