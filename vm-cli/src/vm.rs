@@ -41,6 +41,7 @@ fn vm_options(jdk: &Jdk, flags: &Flags) -> VmOptions {
         heap,
         stack_bytes: flags.stack_size.filter(|&bytes| bytes != 0),
         enable_preview: flags.enable_preview,
+        code_cache_bytes: flags.code_cache,
     }
 }
 

@@ -80,5 +80,9 @@ pub enum InvalidateReason {
         of: String,
     },
     CallSiteRetargeted,
+    /// A class or an object that the code mentions was collected.
+    Unloaded,
+    /// The code cache was full.
+    Evicted,
     Trap(TrapReason),
 }

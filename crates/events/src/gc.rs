@@ -25,6 +25,8 @@ pub enum GcCause {
     LastResort,
     /// `System.gc()`
     Requested,
+    /// Many classes have been defined since the last look for some to unload.
+    Metadata,
     /// `--stress gc`
     Stress,
 }

@@ -97,6 +97,8 @@ pub fn invalidation(why: &InvalidateReason) -> Reason {
         InvalidateReason::NewSubtype { class, of } => {
             reason("new_subtype", format!("{class} was loaded, another subtype of {of}"))
         }
+        InvalidateReason::Unloaded => reason("unloaded", "a class or object that it mentions was collected"),
+        InvalidateReason::Evicted => reason("evicted", "the code cache is full; --code-cache sets its size"),
         InvalidateReason::CallSiteRetargeted => reason("call_site_retargeted", "a call site got a new target"),
         InvalidateReason::Trap(why) => reason("trap", format!("trapped on {}", trap(*why).phrase)),
     }
@@ -106,6 +108,7 @@ pub fn collection(why: GcCause) -> Reason {
     match why {
         GcCause::Allocation => reason("allocation", "allocation"),
         GcCause::LastResort => reason("last_resort", "last try before OutOfMemoryError"),
+        GcCause::Metadata => reason("metadata", "to unload classes"),
         GcCause::Requested => reason("requested", "System.gc()"),
         GcCause::Stress => reason("stress", "--stress gc"),
     }

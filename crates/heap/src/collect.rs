@@ -98,7 +98,8 @@ impl Pause<'_> {
         let Request { cause, bytes, old, .. } = self.request;
         let old_bytes = self.state.spaces.old.used_bytes();
         let growth = if old || self.state.is_large(bytes) { bytes } else { 0 };
-        if matches!(cause, GcCause::Requested | GcCause::LastResort) || old_bytes + growth > self.state.sizing.old_limit
+        if matches!(cause, GcCause::Requested | GcCause::Metadata | GcCause::LastResort)
+            || old_bytes + growth > self.state.sizing.old_limit
         {
             return (GcKind::Full, cause);
         }

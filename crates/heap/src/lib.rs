@@ -36,4 +36,4 @@ pub use config::{HeapConfig, HeapError, MAX_HEAP_BYTES, MIN_HEAP_BYTES, machine_
 pub use heap::{Heap, SpaceUsage, Usage};
 pub use object::object_bytes;
 pub use references::ReferenceLayout;
-pub use roots::{RootTable, Roots, Strength};
+pub use roots::{Marking, RootTable, Roots, Strength};

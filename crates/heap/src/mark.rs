@@ -1,24 +1,28 @@
 //! The first half of a full collection: finds what lives.
 
 use std::collections::VecDeque;
+use std::num::NonZeroU32;
+use std::sync::atomic::Ordering;
+
+use rung_abi::RootSlot;
 
 use crate::live_map::LiveMap;
 use crate::object::{Object, Slot, compress, expand, prefetch};
 use crate::references::{self, Discovery, Tracer, is_reference};
-use crate::roots::{Extent, RootSet, Strength};
+use crate::roots::{Extent, Marking, RootSet, RootTable, Roots, Strength};
 
 /// Fills `live`, and settles references.
 ///
 /// # Safety
 /// The world is stopped, and the heap and the roots are well formed.
 pub(crate) unsafe fn mark(live: &mut LiveMap, roots: &mut RootSet, discovery: Discovery) {
-    let mut marker = Marker { live, work: Vec::with_capacity(1024), discovery };
+    let mut marker = Marker { live, work: Vec::with_capacity(1024), discovery, table: roots.table, last_class: 0 };
     roots.update(Extent::All, Strength::Strong, |object| {
         marker.reach(compress(object));
         object
     });
-    marker.drain();
-    references::process(&mut marker, roots.pending);
+    marker.settle(roots.runtime, true);
+    references::process(&mut marker, roots.pending, |marker| marker.settle(roots.runtime, false));
 }
 
 struct Marker<'a> {
@@ -26,9 +30,34 @@ struct Marker<'a> {
     /// Objects whose first word is marked, and that are not scanned yet.
     work: Vec<u32>,
     discovery: Discovery,
+    table: &'a RootTable,
+    /// The class whose mirror was reached last; neighbours in the heap tend to share it.
+    last_class: u32,
+}
+
+impl Marking for Marker<'_> {
+    fn is_reached(&self, slot: RootSlot) -> bool {
+        let object = self.table.get(slot);
+        object != 0 && self.live.is_live(compress(object))
+    }
+
+    fn keep(&mut self, slot: RootSlot) {
+        self.reach(compress(self.table.get(slot)));
+    }
 }
 
 impl Marker<'_> {
+    /// Traces until the conditional roots add nothing more.
+    fn settle(&mut self, runtime: &mut dyn Roots, mut is_first: bool) {
+        loop {
+            self.drain();
+            runtime.conditional(self, std::mem::take(&mut is_first));
+            if self.work.is_empty() {
+                return;
+            }
+        }
+    }
+
     #[inline(always)]
     fn reach(&mut self, reference: u32) {
         if reference != 0 && self.live.claim(reference) {
@@ -57,6 +86,12 @@ impl Marker<'_> {
     fn scan(&mut self, object: Object) {
         let class = object.class();
         self.live.cover(object.reference(), compress(object.bytes_as(class)));
+        // An instance keeps its class loaded.
+        if std::mem::replace(&mut self.last_class, object.class_address()) != object.class_address()
+            && let Some(mirror) = NonZeroU32::new(class.mirror.load(Ordering::Relaxed))
+        {
+            self.keep(RootSlot(mirror));
+        }
         let mut highest = 0;
         object.for_each_run(class, |slots| {
             for slot in slots.rev() {

@@ -74,7 +74,8 @@ impl Discovery {
 }
 
 /// Settles every discovered reference. `pending` is the current address of the pending list's head, or 0.
-pub(crate) fn process(tracer: &mut impl Tracer, pending: &mut usize) {
+/// `after_revival` traces whatever else the objects that await finalization keep alive.
+pub(crate) fn process<T: Tracer>(tracer: &mut T, pending: &mut usize, after_revival: impl FnOnce(&mut T)) {
     let discovery = tracer.discovery();
     // A reference that only a finalizer can reach keeps its referent for that finalizer.
     discovery.is_open = false;
@@ -90,6 +91,7 @@ pub(crate) fn process(tracer: &mut impl Tracer, pending: &mut usize) {
         tracer.store(reference.field(layout.next), reference.reference());
         tracer.keep_alive(reference.field(layout.referent));
     }
+    after_revival(tracer);
     for reference in notify_unreached(tracer, layout, phantom, pending) {
         reference.field(layout.referent).set(0);
     }

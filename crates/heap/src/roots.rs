@@ -17,6 +17,15 @@ pub trait Roots {
     /// The heap stores in each slot the object's new address, at which it can be read, or 0 if it died.
     /// Called once in each young or full collection.
     fn weak(&mut self, update: &mut dyn FnMut(&mut usize));
+    /// Says which conditional slots a full collection keeps. Called with `is_first` once the strong roots are traced,
+    /// and again for as long as marking finds more objects.
+    fn conditional(&mut self, _marking: &mut dyn Marking, _is_first: bool) {}
+}
+
+/// A full collection's marking, as far as it has come.
+pub trait Marking {
+    fn is_reached(&self, slot: RootSlot) -> bool;
+    fn keep(&mut self, slot: RootSlot);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +33,8 @@ pub enum Strength {
     Strong,
     /// Cleared when a phantom reference would be.
     Weak,
+    /// Strong in young collections. In full ones it is weak, unless [`Roots::conditional`] keeps it.
+    Conditional,
 }
 
 /// Slots at fixed low addresses that the collector keeps current.
@@ -102,6 +113,10 @@ impl RootTable {
         self.index.lock().entries[number_of(slot) as usize].strength
     }
 
+    pub fn set_strength(&self, slot: RootSlot, strength: Strength) {
+        self.index.lock().entries[number_of(slot) as usize].strength = strength;
+    }
+
     #[inline]
     fn cell(&self, number: u32) -> &AtomicUsize {
         assert!((number as usize) < CAPACITY, "not a root slot");
@@ -121,7 +136,12 @@ impl RootTable {
         let index = self.index.lock();
         let mut visit = |number: u32| {
             let object = self.cell(number).load(Ordering::Relaxed);
-            if object != 0 && index.entries[number as usize].strength == strength {
+            let acts_as = match (index.entries[number as usize].strength, extent) {
+                (Strength::Conditional, Extent::Young) => Strength::Strong,
+                (Strength::Conditional, Extent::All) => Strength::Weak,
+                (strength, _) => strength,
+            };
+            if object != 0 && acts_as == strength {
                 self.cell(number).store(update(object), Ordering::Relaxed);
             }
         };
@@ -164,7 +184,7 @@ impl RootSet<'_> {
                 visit(self.pending);
                 self.runtime.strong(&mut visit);
             }
-            Strength::Weak => self.runtime.weak(&mut visit),
+            Strength::Weak | Strength::Conditional => self.runtime.weak(&mut visit),
         }
     }
 }

@@ -64,11 +64,13 @@ fn function_of(call: RuntimeCall) -> RuntimeFunction {
         }),
         CallsCounted => entry!(|t| {
             let (at, _) = t.calling_instruction();
+            at.method.wake();
             vm().policy.calls_counted(t, at.method);
             Ok(0)
         }),
         LoopsCounted => entry!(|t| {
             let (at, is_interpreted) = t.calling_instruction();
+            at.method.wake();
             Ok(vm().policy.loops_counted(t, at.method, at.bci, is_interpreted).unwrap_or(0).into())
         }),
         ResolveLink => entry!(|t| resolve_link(t)),

@@ -146,7 +146,9 @@ impl Thread {
         let error = self.try_allocate(class, None)?;
         THROWABLE_MESSAGE.store(self, error, self.try_new_ascii_string(message)?);
         THROWABLE_CAUSE.store(self, error, error);
-        let entries = self.backtrace_entries(class);
+        let mut entries = self.backtrace_entries(class);
+        // There may be no room for the mirrors that would keep the other frames' methods loaded.
+        entries.retain(|&entry| !decode_entry(entry).method.class().domain.is_mortal());
         let backtrace = self.try_allocate(Class::primitive_array(BasicType::Long), Some(entries.len()))?;
         backtrace.get(self).set_elements(0, &entries);
         self.set_backtrace(error, backtrace);
@@ -180,13 +182,24 @@ impl Thread {
         let entries = self.backtrace_entries(throwable.class(self));
         let backtrace = self.new_primitive_array(BasicType::Long, &entries)?;
         self.set_backtrace(throwable, backtrace);
+        let mortal = mortal_classes(&entries);
+        if !mortal.is_empty() {
+            let mirrors = self.new_class_array(&mortal)?;
+            let object = known::OBJECT.get(self)?;
+            let both = self.new_object_array(object, [backtrace, mirrors], |_, part| Ok(Some(part)))?;
+            BACKTRACE.store(self, throwable, both);
+        }
         Ok(())
     }
 }
 
 impl<'t> Obj<'t> {
     fn backtrace_entries(self) -> &'t [i64] {
-        BACKTRACE.get(self).map_or(&[], Obj::elements)
+        let entries = |backtrace: Obj<'t>| match backtrace.class().element_type {
+            Some(BasicType::Reference) => backtrace.element(0),
+            _ => Some(backtrace),
+        };
+        BACKTRACE.get(self).and_then(entries).map_or(&[], Obj::elements)
     }
 
     /// The frames that a `Throwable` recorded, newest first.
@@ -198,6 +211,15 @@ impl<'t> Obj<'t> {
     pub fn throwing_frame(self) -> Option<JavaFrame> {
         self.backtrace_entries().first().copied().filter(|entry| entry & BELOW_HIDDEN_FRAME == 0).map(decode_entry)
     }
+}
+
+/// One class for each run of frames that could be unloaded. A backtrace with any is a pair: its entries, and the
+/// mirrors of these classes.
+fn mortal_classes(entries: &[i64]) -> Vec<&'static Class> {
+    let classes = entries.iter().map(|&entry| decode_entry(entry).method.class());
+    let mut mortal: Vec<_> = classes.filter(|class| class.domain.is_mortal()).collect();
+    mortal.dedup_by(|one, other| std::ptr::eq(one.domain, other.domain));
+    mortal
 }
 
 fn decode_entry(entry: i64) -> JavaFrame {

@@ -13,7 +13,7 @@ use crate::{Thread, vm};
 const REPORTED_FRAMES: usize = 40;
 
 pub(crate) fn install_handlers() {
-    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP] {
+    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGABRT] {
         // SAFETY: a zeroed `sigaction` is valid, and the handler has the signature that `SA_SIGINFO` asks for.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();

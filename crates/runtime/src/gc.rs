@@ -7,11 +7,12 @@ use std::time::Instant;
 use parking_lot::{Condvar, Mutex};
 use rung_abi::thread::RECURSIVE_LOCK;
 use rung_events::{Event, GcCause, GcKind, Topic};
-use rung_heap::{Request, Roots, Usage};
+use rung_heap::{Marking, Request, Roots, Usage};
 
 use crate::monitor::Monitor;
 use crate::stack::ReferenceMaps;
 use crate::thread::Stopped;
+use crate::unload::{self, Liveness, Permit};
 use crate::{Handle, KnownField, Thread, ThreadState, Vm, vm};
 
 static SOFT_CLOCK: KnownField<i64> = KnownField::new("java/lang/ref/SoftReference", "clock");
@@ -72,6 +73,8 @@ struct AllRoots<'a> {
     world: &'a Stopped<'a>,
     maps: &'a mut ReferenceMaps,
     monitors: Vec<(usize, Arc<Monitor>)>,
+    may_unload: bool,
+    liveness: Option<Liveness>,
 }
 
 impl Roots for AllRoots<'_> {
@@ -85,6 +88,11 @@ impl Roots for AllRoots<'_> {
 
     /// The runtime's weak references are all in the root table.
     fn weak(&mut self, _: &mut dyn FnMut(&mut usize)) {}
+
+    fn conditional(&mut self, marking: &mut dyn Marking, is_first: bool) {
+        self.liveness.take_if(|_| is_first);
+        self.liveness.get_or_insert_with(|| Liveness::start(self.world, self.may_unload, marking)).advance(marking);
+    }
 }
 
 fn visit_thread(thread: &ThreadState, visit: &mut dyn FnMut(&mut usize)) {
@@ -110,7 +118,7 @@ impl Thread {
     pub fn find_instances(&mut self, class: &crate::Class) -> Vec<Handle> {
         self.stop_the_world(|t, world| {
             let now_ms = vm().collector.started.elapsed().as_millis() as i64;
-            t.collect(world, Request { cause: GcCause::Requested, bytes: 0, old: false, now_ms });
+            t.collect(world, Request { cause: GcCause::Requested, bytes: 0, old: false, now_ms }, None);
             let old = vm().heap.old_objects();
             // SAFETY: each address in the row is where the object before it ends.
             let at = |address| old.contains(&address).then(|| unsafe { t.object_at(address) }).flatten();
@@ -121,6 +129,19 @@ impl Thread {
 
     /// Collects until `bytes` are free, and returns them.
     pub(crate) fn collect_for(&mut self, cause: GcCause, bytes: usize, old: bool) -> Option<usize> {
+        // A collection that is only for room does not wait for the compilers, unless it has failed without unloading.
+        if cause == GcCause::Allocation {
+            let permit = Permit::if_free();
+            let address = self.collect_with(cause, bytes, old, permit.as_ref());
+            if address.is_some() || permit.is_some() {
+                return address;
+            }
+        }
+        let permit = Permit::wait_for(self);
+        self.collect_with(cause, bytes, old, Some(&permit))
+    }
+
+    fn collect_with(&mut self, cause: GcCause, bytes: usize, old: bool, permit: Option<&Permit>) -> Option<usize> {
         let heap = &vm().heap;
         let collections_before = heap.collections();
         self.stop_the_world(|t, world| {
@@ -132,11 +153,11 @@ impl Thread {
                 }
             }
             let now_ms = vm().collector.started.elapsed().as_millis() as i64;
-            t.collect(world, Request { cause, bytes, old, now_ms })
+            t.collect(world, Request { cause, bytes, old, now_ms }, permit)
         })
     }
 
-    fn collect(&mut self, world: &Stopped<'_>, request: Request) -> Option<usize> {
+    fn collect(&mut self, world: &Stopped<'_>, request: Request, permit: Option<&Permit>) -> Option<usize> {
         let Vm { heap, collector, monitors, events, .. } = vm();
         let now_ms = request.now_ms;
         world.threads().for_each(|thread| heap.retire_buffer(&thread.abi));
@@ -145,10 +166,20 @@ impl Thread {
             *peak = space.used.max(*peak);
         }
         let mut maps = collector.maps.lock();
-        let mut roots = AllRoots { world, maps: &mut maps, monitors: monitors.take_busy(self, world) };
+        let mut roots = AllRoots {
+            world,
+            maps: &mut maps,
+            monitors: monitors.take_busy(self, world),
+            may_unload: permit.is_some(),
+            liveness: None,
+        };
         // SAFETY: the world is stopped, every buffer is retired, and `&mut self` rules out raw references here.
         let collection = unsafe { heap.collect(request, &mut roots) };
         monitors.put_back(roots.monitors);
+        if let Some(permit) = permit.filter(|_| roots.liveness.is_some()) {
+            *maps = ReferenceMaps::default();
+            unload::unload(world, permit);
+        }
         if let Some(class) = vm().boot_loader.find_loaded(b"java/lang/ref/SoftReference") {
             SOFT_CLOCK.set(class.mirror(self), now_ms);
         }

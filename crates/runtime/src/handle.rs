@@ -134,6 +134,10 @@ impl Root {
         std::mem::ManuallyDrop::new(self).0
     }
 
+    pub(crate) fn make_conditional(&self) {
+        vm().heap.roots().set_strength(self.0, Strength::Conditional);
+    }
+
     pub fn get<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
         t.read_root(self.0)
     }

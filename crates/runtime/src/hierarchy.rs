@@ -26,7 +26,7 @@ pub enum Assumption {
 #[derive(Default)]
 pub struct Hierarchy {
     /// Held from a change until the code that it breaks is out of use, and while code is installed.
-    changing: Mutex<()>,
+    pub(crate) changing: Mutex<()>,
     state: Mutex<State>,
 }
 
@@ -123,6 +123,7 @@ impl Hierarchy {
         let _changing = t.blocking(|| self.changing.lock());
         let mut state = self.state.lock();
         if let Some(reason) = assumptions.iter().find_map(|&assumption| state.why_broken(t, assumption)) {
+            code.uninstall();
             code.report_invalidation(reason, 0);
             return false;
         }
@@ -146,6 +147,20 @@ impl Hierarchy {
         }
         drop(state);
         t.invalidate(broken);
+    }
+
+    pub(crate) fn forget_code(&self, is_freed: impl Fn(&CompiledCode) -> bool) {
+        let State { types, call_sites } = &mut *self.state.lock();
+        let lists = types.values_mut().map(|subtypes| &mut subtypes.dependents).chain(call_sites.values_mut());
+        lists.for_each(|dependents| dependents.retain(|(_, code)| !is_freed(code)));
+        call_sites.retain(|_, dependents| !dependents.is_empty());
+    }
+
+    pub(crate) fn forget_unloading_classes(&self) {
+        self.state.lock().types.retain(|class, subtypes| {
+            subtypes.concrete.retain(|subtype| !subtype.is_unloading());
+            !class.is_unloading()
+        });
     }
 
     /// `CallSite.setTarget`: code that took the old target for a constant is out of use before the new one shows.

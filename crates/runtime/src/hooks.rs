@@ -30,6 +30,12 @@ pub trait TierPolicy: Send + Sync {
 
     /// Tier 2 code can no longer be entered. Must not reach a safepoint.
     fn retired(&self, code: &'static CompiledCode);
+
+    /// Code of either tier was taken out of use through no fault of its own. The world is stopped.
+    fn evicted(&self, code: &'static CompiledCode);
+
+    /// The policy must drop the methods of classes that are [`crate::Class::is_unloading`]. The world is stopped.
+    fn classes_unloading(&self);
 }
 
 /// Classes of the boot loader that are not in the JDK's image: `--patch-module` and `-Xbootclasspath/a`.

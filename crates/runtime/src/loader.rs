@@ -1,15 +1,13 @@
 //! Class loaders, and finding classes by name.
 
-use std::sync::OnceLock;
-
 use hashbrown::HashMap;
 use parking_lot::{Mutex, RwLock};
 use rung_classfile::{Checks, descriptor, mutf8};
 
 use crate::class::{Definition, package_of};
-use crate::metadata::Arena;
-use crate::module::{Module, Packages};
-use crate::{BasicType, Class, Handle, JResult, KnownField, KnownMethod, Obj, Reference, Root, Thread, known, vm};
+use crate::domain::{Domain, Owner};
+use crate::module::Modules;
+use crate::{BasicType, Class, Handle, JResult, KnownField, KnownMethod, Obj, Reference, Thread, known, vm};
 
 const CLASS_LOADER: &str = "java/lang/ClassLoader";
 static NATIVE_LOADER: KnownField<u64> = KnownField::new(CLASS_LOADER, "vm.loader");
@@ -21,18 +19,17 @@ static LOAD_CLASS: KnownMethod = KnownMethod::new(CLASS_LOADER, "loadClass", "(L
 /// The VM's side of a `ClassLoader`, or the boot loader. Loaders compare by identity.
 #[derive(Default)]
 pub struct Loader {
-    object: Option<Root>,
     /// The boot or the platform loader.
     pub is_privileged: bool,
-    pub(crate) arena: Arena,
+    /// Its anchor is the `ClassLoader`.
+    pub(crate) domain: Domain,
     /// The classes that this loader defined, or was asked for by the VM.
     classes: RwLock<HashMap<&'static [u8], &'static Class>>,
     /// The classes whose supertypes are being loaded, with the threads that do it.
     defining: Mutex<Vec<(usize, &'static [u8])>>,
     /// The names for which `loadClass` is running, with their threads, if the loader is not parallel capable.
     requests: Mutex<Vec<(usize, Box<[u8]>)>>,
-    pub(crate) packages: Packages,
-    pub(crate) unnamed_module: OnceLock<&'static Module>,
+    pub(crate) modules: Modules,
 }
 
 impl PartialEq for Loader {
@@ -66,8 +63,12 @@ impl Loader {
             existing().unwrap_or_else(|| {
                 let is_privileged =
                     object.class().is_boot_class(b"jdk/internal/loader/ClassLoaders$PlatformClassLoader");
-                let loader = Self { object: Some(Root::strong(object)), is_privileged, ..Self::default() };
-                let loader: &'static Self = Box::leak(Box::new(loader));
+                let is_built_in =
+                    is_privileged || object.class().is_boot_class(b"jdk/internal/loader/ClassLoaders$AppClassLoader");
+                let domain = if is_built_in { Domain::default() } else { Domain::mortal() };
+                domain.set_anchor(object);
+                let loader: &'static Self = Box::leak(Box::new(Self { domain, is_privileged, ..Self::default() }));
+                vm().unloader.owners.lock().push(Owner::Loader(loader));
                 if let Some(module) = UNNAMED_MODULE.get(object) {
                     loader.unnamed_module().bind(t, module);
                 }
@@ -78,11 +79,11 @@ impl Loader {
     }
 
     pub fn is_boot(&self) -> bool {
-        self.object.is_none()
+        self.domain.anchor.get().is_none()
     }
 
     pub fn object<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
-        self.object.as_ref()?.get(t)
+        self.domain.anchor.get()?.get(t)
     }
 
     /// How error messages name this loader.
@@ -100,6 +101,7 @@ impl Loader {
 
     /// Records `class` under its name, and returns whichever class has that name now.
     pub(crate) fn record(&'static self, t: &mut Thread, class: &'static Class) -> JResult<&'static Class> {
+        self.domain.keep_class(t, class);
         let recorded = vm().constraints.admit(self, class, || *self.classes.write().entry(class.name).or_insert(class));
         recorded.map_err(|bound| self.throw_bound_to_other(t, bound))
     }
@@ -197,12 +199,12 @@ impl Loader {
         if let Some(path) = vm().boot_path.get()
             && let Some(bytes) = t.blocking(|| path.find_class(module.name.as_deref(), name))
         {
-            return self.create(t, self.arena.copy(&bytes), Checks::Full, definition).map(Some);
+            return self.create(t, &self.domain, self.domain.arena.copy(&bytes), Checks::Full, definition).map(Some);
         }
         let Some(bytes) = module.name.as_ref().and_then(|module| vm().image.find_class(module.as_bytes(), name)) else {
             return Ok(None);
         };
-        self.create(t, bytes, Checks::Trusted, definition).map(Some)
+        self.create(t, &self.domain, bytes, Checks::Trusted, definition).map(Some)
     }
 
     /// `None` if this thread is already loading the supertypes of `name`, which is then its own supertype.

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rung_abi::memory_map::METADATA;
 
 use crate::StartError;
+use crate::free_list::FreeList;
 
 /// Maps a range of the fixed address map. Its pages cost nothing until they are touched.
 pub(crate) fn reserve(what: &'static str, range: Range<usize>, executable: bool) -> Result<(), StartError> {
@@ -22,7 +23,8 @@ pub(crate) fn reserve(what: &'static str, range: Range<usize>, executable: bool)
     }
 }
 
-static NEXT_CHUNK: AtomicUsize = AtomicUsize::new(METADATA.start);
+static CHUNKS: Mutex<FreeList> = Mutex::new(FreeList::new(METADATA));
+static MORTAL_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 const FIRST_CHUNK_BYTES: usize = 2 << 10;
 const LARGEST_CHUNK_BYTES: usize = 256 << 10;
@@ -30,39 +32,95 @@ const LARGEST_CHUNK_BYTES: usize = 256 << 10;
 const HEADROOM_BYTES: usize = 128 << 20;
 
 pub(crate) fn used_bytes() -> usize {
-    NEXT_CHUNK.load(Ordering::Relaxed) - METADATA.start
+    CHUNKS.lock().used_bytes()
+}
+
+/// The part of [`used_bytes`] that unloading could free.
+pub(crate) fn mortal_bytes() -> usize {
+    MORTAL_BYTES.load(Ordering::Relaxed)
 }
 
 pub(crate) fn has_room_for_classes() -> bool {
-    NEXT_CHUNK.load(Ordering::Relaxed) + HEADROOM_BYTES < METADATA.end
+    used_bytes() + HEADROOM_BYTES < METADATA.len()
 }
 
-/// One class loader's part of the metadata area. Chunks double in size, so a loader of one class stays small.
+/// One domain's part of the metadata area. Chunks double in size, so a domain of one class stays small.
+/// Dropping the arena drops its contents, which is sound only once nothing refers to them.
 #[derive(Default)]
-pub(crate) struct Arena(Mutex<Chunk>);
+pub(crate) struct Arena {
+    is_mortal: bool,
+    state: Mutex<State>,
+}
 
 #[derive(Default)]
-struct Chunk {
+struct State {
     free: Range<usize>,
-    bytes: usize,
+    chunks: Vec<Range<usize>>,
+    destructors: Vec<Destructor>,
+}
+
+struct Destructor {
+    address: usize,
+    length: usize,
+    run: unsafe fn(usize, usize),
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        let state = self.state.get_mut();
+        for destructor in &state.destructors {
+            // SAFETY: `drop_later` was told that these values are there.
+            unsafe { (destructor.run)(destructor.address, destructor.length) };
+        }
+        for chunk in state.chunks.drain(..) {
+            // SAFETY: the chunk is this arena's, and its next owner expects zeros.
+            unsafe { std::ptr::with_exposed_provenance_mut::<u8>(chunk.start).write_bytes(0, chunk.len()) };
+            MORTAL_BYTES.fetch_sub(chunk.len(), Ordering::Relaxed);
+            CHUNKS.lock().give_back(chunk);
+        }
+    }
 }
 
 impl Arena {
+    pub fn mortal() -> Self {
+        Self { is_mortal: true, state: Mutex::default() }
+    }
+
+    pub fn is_mortal(&self) -> bool {
+        self.is_mortal
+    }
+
     /// Zeroed memory.
     pub fn allocate(&self, layout: Layout) -> usize {
-        let mut chunk = self.0.lock();
-        let mut start = chunk.free.start.next_multiple_of(layout.align());
-        if start == 0 || start + layout.size() > chunk.free.end {
-            chunk.bytes = (chunk.bytes * 2).clamp(FIRST_CHUNK_BYTES, LARGEST_CHUNK_BYTES);
-            let bytes = chunk.bytes.max(layout.size()).next_multiple_of(FIRST_CHUNK_BYTES);
-            start = NEXT_CHUNK.fetch_add(bytes, Ordering::Relaxed);
-            if start + bytes > METADATA.end {
-                crate::vm().fatal("the metadata area is full");
-            }
-            chunk.free.end = start + bytes;
+        let mut state = self.state.lock();
+        let mut start = state.free.start.next_multiple_of(layout.align());
+        if start == 0 || start + layout.size() > state.free.end {
+            let usual = (FIRST_CHUNK_BYTES << state.chunks.len().min(16)).min(LARGEST_CHUNK_BYTES);
+            let bytes = usual.max(layout.size()).next_multiple_of(FIRST_CHUNK_BYTES);
+            start = CHUNKS.lock().take(bytes).unwrap_or_else(|| crate::vm().fatal("the metadata area is full"));
+            MORTAL_BYTES.fetch_add(if self.is_mortal { bytes } else { 0 }, Ordering::Relaxed);
+            state.chunks.push(start..start + bytes);
+            state.free.end = start + bytes;
         }
-        chunk.free.start = start + layout.size();
+        state.free.start = start + layout.size();
         start
+    }
+
+    /// # Safety
+    /// The arena holds `length` values at `start`, which nothing else drops.
+    pub unsafe fn drop_later<T>(&self, start: *mut T, length: usize) {
+        unsafe fn run<T>(address: usize, length: usize) {
+            let start = std::ptr::with_exposed_provenance_mut::<T>(address);
+            // SAFETY: the promise made to `drop_later`.
+            unsafe { std::ptr::slice_from_raw_parts_mut(start, length).drop_in_place() }
+        }
+        if self.is_mortal && std::mem::needs_drop::<T>() {
+            self.state.lock().destructors.push(Destructor {
+                address: start.expose_provenance(),
+                length,
+                run: run::<T>,
+            });
+        }
     }
 
     pub fn add<T>(&self, value: T) -> &'static T {
@@ -80,7 +138,10 @@ impl Arena {
             length += 1;
         }
         // SAFETY: `length` values were written, and nothing else refers to them.
-        unsafe { std::slice::from_raw_parts_mut(start, length) }
+        unsafe {
+            self.drop_later(start, length);
+            std::slice::from_raw_parts_mut(start, length)
+        }
     }
 
     pub fn add_defaults<T: Default>(&self, count: usize) -> &'static mut [T] {

@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hashbrown::HashMap;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
+use rung_abi::RootSlot;
 
 use crate::known::{self, CLASS_MODULE};
-use crate::{BasicType, Class, KnownField, Loader, Obj, Reference, Root, Thread, vm};
+use crate::{BasicType, Class, KnownField, Loader, Obj, Reference, Thread, vm};
 
 static NATIVE_MODULE: KnownField<u64> = KnownField::new("java/lang/Module", "vm.module");
 static MODULE_NAME: KnownField<Reference> = KnownField::new("java/lang/Module", "name");
@@ -21,7 +22,7 @@ pub struct Module {
     /// `None` for a loader's unnamed module.
     pub name: Option<String>,
     pub loader: &'static Loader,
-    object: OnceLock<Root>,
+    object: OnceLock<RootSlot>,
     description: OnceLock<Description>,
     reads: RwLock<Vec<&'static Module>>,
     reads_all_unnamed: AtomicBool,
@@ -47,9 +48,14 @@ struct Package {
     exports: Vec<Audience>,
 }
 
-/// The packages of one loader's named modules, by internal name.
+/// The modules of one loader.
 #[derive(Default)]
-pub(crate) struct Packages(RwLock<HashMap<Box<[u8]>, Package>>);
+pub(crate) struct Modules {
+    all: Mutex<Vec<&'static Module>>,
+    unnamed: OnceLock<&'static Module>,
+    /// Those of the named modules, by internal name.
+    packages: RwLock<HashMap<Box<[u8]>, Package>>,
+}
 
 impl PartialEq for Module {
     fn eq(&self, other: &Self) -> bool {
@@ -69,7 +75,9 @@ impl fmt::Display for Module {
 impl Module {
     fn new(name: Option<String>, loader: &'static Loader) -> &'static Self {
         let (object, description, reads, reads_all_unnamed) = Default::default();
-        Box::leak(Box::new(Self { name, loader, object, description, reads, reads_all_unnamed }))
+        let module = loader.domain.arena.add(Self { name, loader, object, description, reads, reads_all_unnamed });
+        loader.modules.all.lock().push(module);
+        module
     }
 
     /// It exists before its `Module` object does, since that is made by its own classes.
@@ -93,7 +101,7 @@ impl Module {
         let loader = Loader::of(t, MODULE_LOADER.get(object));
         let is_base = loader.is_boot() && name.as_deref() == Some(JAVA_BASE);
         let module = if is_base { Self::java_base() } else { Self::new(name, loader) };
-        let mut table = loader.packages.0.write();
+        let mut table = loader.modules.packages.write();
         if let Some(taken) = packages.iter().find(|package| table.contains_key(package.as_slice())) {
             return Err(taken.clone());
         }
@@ -109,12 +117,12 @@ impl Module {
 
     /// Ties the module to its `Module` object.
     pub fn bind(&self, _: &Thread, object: Obj<'_>) {
-        self.object.get_or_init(|| Root::strong(object));
+        self.object.get_or_init(|| self.loader.domain.keep(object));
         NATIVE_MODULE.set(object, std::ptr::from_ref(self).expose_provenance() as u64);
     }
 
     pub fn object<'t>(&self, t: &'t Thread) -> Option<Obj<'t>> {
-        self.object.get()?.get(t)
+        t.read_root(*self.object.get()?)
     }
 
     pub fn description(&self) -> Option<&Description> {
@@ -131,7 +139,7 @@ impl Module {
 
     /// False if the module has no such package.
     pub fn add_exports(&self, package: &[u8], audience: Audience) -> bool {
-        let mut packages = self.loader.packages.0.write();
+        let mut packages = self.loader.modules.packages.write();
         let package = packages.get_mut(package).filter(|package| package.module == self);
         package.map(|package| package.exports.push(audience)).is_some() || self.name.is_none()
     }
@@ -152,7 +160,13 @@ impl Module {
         };
         self == other
             || self.description().is_none_or(|description| description.is_open)
-            || self.loader.packages.0.read().get(package).is_some_and(|package| package.exports.iter().any(includes))
+            || self
+                .loader
+                .modules
+                .packages
+                .read()
+                .get(package)
+                .is_some_and(|package| package.exports.iter().any(includes))
     }
 }
 
@@ -167,13 +181,22 @@ fn set_module_of_early_classes(t: &Thread, java_base: Obj<'_>) {
 }
 
 impl Loader {
+    /// Drops the edges that lead to modules of loaders that are being unloaded.
+    pub(crate) fn forget_dead_modules(&self) {
+        let is_dead = |module: &Module| module.loader.domain.is_dead();
+        self.modules.all.lock().iter().for_each(|module| module.reads.write().retain(|other| !is_dead(other)));
+        for package in self.modules.packages.write().values_mut() {
+            package.exports.retain(|audience| !matches!(audience, Audience::Module(other) if is_dead(other)));
+        }
+    }
+
     pub fn unnamed_module(&'static self) -> &'static Module {
-        self.unnamed_module.get_or_init(|| Module::new(None, self))
+        self.modules.unnamed.get_or_init(|| Module::new(None, self))
     }
 
     /// The module to which this loader's classes in `package` belong.
     pub fn module_of_package(&'static self, package: &[u8]) -> &'static Module {
-        match self.packages.0.read().get(package) {
+        match self.modules.packages.read().get(package) {
             Some(package) => package.module,
             None if self.is_boot() && Module::java_base().description().is_none() => Module::java_base(),
             None => self.unnamed_module(),

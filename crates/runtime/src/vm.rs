@@ -10,7 +10,7 @@ use rung_events::EventSink;
 use rung_heap::{Heap, HeapConfig, HeapError};
 
 use crate::class::Primitives;
-use crate::code::CodeCache;
+use crate::code::{CODE_CACHE_BYTES, CodeCache};
 use crate::gc::Collector;
 use crate::hierarchy::Hierarchy;
 use crate::link::{Constraints, Selectors};
@@ -18,6 +18,7 @@ use crate::monitor::Monitors;
 use crate::statistics::Statistics;
 use crate::string::InternTable;
 use crate::thread::World;
+use crate::unload::Unloader;
 use crate::{BootPath, JResult, Loader, NativeBinder, Thread, TierPolicy, entry, fault, metadata};
 
 pub struct VmOptions {
@@ -27,6 +28,7 @@ pub struct VmOptions {
     pub stack_bytes: Option<usize>,
     /// Whether classes may use the preview features of the language.
     pub enable_preview: bool,
+    pub code_cache_bytes: Option<usize>,
 }
 
 /// What the layers above supply.
@@ -44,6 +46,8 @@ pub enum StartError {
     Image(#[from] ImageError),
     #[error("cannot reserve the {what} at {address:#x}: {source}; if `ulimit -v` is set, raise it")]
     Reserve { what: &'static str, address: usize, source: std::io::Error },
+    #[error("--code-cache must be from {}m to {}m", CODE_CACHE_BYTES.start() >> 20, CODE_CACHE_BYTES.end() >> 20)]
+    CodeCacheSize,
     #[error("a process can hold only one virtual machine")]
     AlreadyStarted,
 }
@@ -65,6 +69,7 @@ pub struct Vm {
     pub(crate) policy: &'static dyn TierPolicy,
     pub(crate) natives: &'static dyn NativeBinder,
     pub(crate) collector: Collector,
+    pub(crate) unloader: Unloader,
     pub(crate) monitors: Monitors,
     pub(crate) strings: InternTable,
     pub(crate) selectors: Selectors,
@@ -90,7 +95,7 @@ impl Vm {
         let heap = Heap::new(options.heap)?;
         metadata::reserve("globals", memory_map::GLOBALS, false)?;
         metadata::reserve("metadata area", memory_map::METADATA, false)?;
-        let code = CodeCache::new()?;
+        let code = CodeCache::new(options.code_cache_bytes)?;
         let stubs = hooks.policy.generate_stubs(&code, &entry::runtime_calls());
         let vm = Vm {
             java_home: options.java_home,
@@ -109,6 +114,7 @@ impl Vm {
             policy: hooks.policy,
             natives: hooks.natives,
             collector: Collector::default(),
+            unloader: Unloader::default(),
             monitors: Monitors::default(),
             strings: InternTable::default(),
             selectors: Selectors::default(),

@@ -8,7 +8,7 @@ use rung_abi::method::Preparation;
 use rung_abi::stubs::{CodeAddress, Stubs};
 use rung_masm::{Cpu, Environment, UnsupportedCpu};
 use rung_runtime::code::{CodeCache, CompiledCode};
-use rung_runtime::{Method, Thread, TierPolicy};
+use rung_runtime::{Method, Thread, TierPolicy, vm};
 
 use crate::TieringOptions;
 use crate::counters::Counts;
@@ -92,6 +92,7 @@ impl Tiering {
                 (Stage::Warm, self.thresholds.warm)
             }
             _ if self.compile_baseline(method, profiles) && profiles => (Stage::Profiling, self.thresholds.interval),
+            _ if vm().code.has_overflowed() => (Stage::Warm, self.thresholds.interval),
             _ => (Stage::Settled, FOREVER),
         };
         grant.grant(method);
@@ -100,9 +101,12 @@ impl Tiering {
 
     /// `osr_bci` is the loop whose counter ran out, if one did.
     fn counted(&self, t: &mut Thread, method: &'static Method, osr_bci: Option<u16>) {
+        t.make_room_for_code();
         match Stage::of(method) {
             stage @ (Stage::Cold | Stage::Warm) => self.warm_up(method, stage),
             Stage::Busy | Stage::Settled => self.thresholds.interval.grant(method),
+            // Its tier 1 code was evicted while it waited for tier 2.
+            Stage::Profiling if method.baseline_code().is_none() => self.warm_up(method, Stage::Profiling),
             Stage::Profiling => {
                 self.thresholds.interval.grant(method);
                 if let Some(task) = self.next_task(method, osr_bci)
@@ -177,6 +181,19 @@ impl TierPolicy for Tiering {
             return Some(code.start);
         }
         method.baseline_code().filter(|_| interpreted)?.loop_entry(bci)
+    }
+
+    fn evicted(&self, code: &'static CompiledCode) {
+        let method = code.method;
+        if code.optimized().is_none() && Stage::of(method) != Stage::Busy {
+            Stage::Warm.enter(method);
+        }
+        Counts::reset(method);
+        self.thresholds.warm.grant(method);
+    }
+
+    fn classes_unloading(&self) {
+        self.queue.forget_unloading_classes();
     }
 
     fn retired(&self, code: &'static CompiledCode) {

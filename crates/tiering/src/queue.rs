@@ -5,7 +5,7 @@ use std::sync::{LazyLock, mpsc};
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
-use rung_runtime::{Method, Thread};
+use rung_runtime::{Method, Thread, vm};
 
 use crate::Tiering;
 use crate::counters::Counts;
@@ -56,16 +56,26 @@ impl Queue {
         self.length.load(Ordering::Relaxed) / *MOST_THREADS
     }
 
-    fn take_hottest(&self) -> Task {
+    pub fn forget_unloading_classes(&self) {
+        let tasks = &mut self.state.lock().tasks;
+        tasks.retain(|task| !task.method.class().is_unloading());
+        self.length.store(tasks.len(), Ordering::Relaxed);
+    }
+
+    fn wait_for_work(&self) {
         let mut state = self.state.lock();
         state.idle_threads += 1;
         self.has_work.wait_while(&mut state, |state| state.tasks.is_empty());
         state.idle_threads -= 1;
+    }
+
+    fn take_hottest(&self) -> Option<Task> {
+        let mut state = self.state.lock();
         let now = Instant::now();
         let heats = state.tasks.iter().map(|task| task.heat(now)).enumerate();
-        let hottest = heats.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index);
+        let hottest = heats.max_by(|a, b| a.1.total_cmp(&b.1))?.0;
         self.length.fetch_sub(1, Ordering::Relaxed);
-        state.tasks.swap_remove(hottest)
+        Some(state.tasks.swap_remove(hottest))
     }
 }
 
@@ -97,9 +107,12 @@ impl Tiering {
     fn serve(&self) {
         Thread::attach().away(|away| {
             loop {
-                let task = self.queue.take_hottest();
-                self.optimize(away, &task);
-                drop(task.done);
+                self.queue.wait_for_work();
+                let _no_unloading = vm().hold_metadata();
+                if let Some(task) = self.queue.take_hottest() {
+                    self.optimize(away, &task);
+                    drop(task.done);
+                }
             }
         })
     }

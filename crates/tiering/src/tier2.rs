@@ -15,7 +15,7 @@ use crate::{Tiering, host};
 
 impl Tiering {
     pub(crate) fn optimize(&self, away: &mut Away, task: &Task) {
-        if self.try_optimize(away, task).is_some() {
+        if self.try_optimize(away, task).is_some() || vm().code.has_overflowed() {
             Stage::Profiling.enter(task.method);
         } else {
             // Profiles are of no more use to this method, and tier 1 is faster without them.

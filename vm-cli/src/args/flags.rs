@@ -6,7 +6,7 @@ use clap::{Parser, ValueEnum};
 use rung_events::MethodPattern;
 use rung_tiering::OptimizerOptions;
 
-use super::values::{Assertion, heap_size, initial_heap_size, stack_size};
+use super::values::{Assertion, code_cache_size, heap_size, initial_heap_size, stack_size};
 
 const USAGE: &str = "\
 vm-cli [options] -cp PATH Main [args...]
@@ -104,6 +104,9 @@ pub struct Flags {
     /// Highest tier: 0 interpreter, 1 baseline, 2 optimizer [-Xint, -XX:TieredStopAtLevel=]
     #[arg(long, value_name = "0|1|2", default_value_t = 2, value_parser = tier, help_heading = JIT)]
     pub tier_stop: u8,
+    /// Room for machine code; when it is full, cold code is evicted [-XX:ReservedCodeCacheSize=]
+    #[arg(long, value_name = "SIZE", value_parser = code_cache_size, help_heading = JIT)]
+    pub code_cache: Option<usize>,
     /// Largest callee, in bytes of bytecode, that the inliner considers; 0 turns it off [-XX:FreqInlineSize=]
     #[arg(long, value_name = "N", value_parser = whole_number, help_heading = JIT)]
     #[arg(default_value_t = OptimizerOptions::default().inline_threshold)]

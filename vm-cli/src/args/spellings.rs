@@ -45,6 +45,7 @@ const PREFIXES: &[(&[&str], &str)] = &[
     (&["-Xms", "-XX:InitialHeapSize="], "--initial-heap="),
     (&["-Xss"], "--stack-size="),
     (&["-XX:MaxDirectMemorySize="], "--max-direct-memory="),
+    (&["-XX:ReservedCodeCacheSize="], "--code-cache="),
     (&["-XX:FreqInlineSize="], "--inline-threshold="),
     (&["-XX:MaxInlineLevel="], "--inline-depth="),
     (&["-XX:MaxRecursiveInlineLevel="], "--inline-recursion="),

@@ -39,6 +39,12 @@ pub fn heap_size(text: &str) -> Result<usize, String> {
     within(size(text)?, HEAP_SIZES, "the heap")
 }
 
+/// `java` takes sizes up to 2g, so one past Rung's limit is cut down to it.
+pub fn code_cache_size(text: &str) -> Result<usize, String> {
+    let sizes = rung_runtime::code::CODE_CACHE_BYTES;
+    within(size(text)?.min(*sizes.end()), sizes, "the code cache")
+}
+
 pub fn initial_heap_size(text: &str) -> Result<usize, String> {
     within(size(text)?, 0..=*HEAP_SIZES.end(), "the initial heap")
 }

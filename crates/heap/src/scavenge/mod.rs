@@ -119,7 +119,7 @@ impl Job<'_> {
         } else {
             trace(&mut leader);
         }
-        references::process(&mut leader, roots.pending);
+        references::process(&mut leader, roots.pending, |_| ());
         roots.update(Extent::Young, Strength::Weak, |object| leader.survivor(compress(object)).map_or(0, expand));
         leader.retire()
     }

@@ -190,7 +190,7 @@ pub(super) extern "C" fn kind(env: Env, reference: JObject) -> i32 {
         None if reference.is_null() => 0,
         None => 1,
         Some(Strength::Strong) => 2,
-        Some(Strength::Weak) => 3,
+        Some(Strength::Weak | Strength::Conditional) => 3,
     }
 }
 

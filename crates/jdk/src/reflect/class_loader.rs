@@ -10,6 +10,7 @@ use crate::natives::NO_OP;
 /// The options of `Lookup.defineHiddenClass`.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 const VM_ANNOTATIONS: i32 = 8;
 
 const OUT_OF_BOUNDS: &str = "java/lang/ArrayIndexOutOfBoundsException";
@@ -89,7 +90,7 @@ fn define_through_lookup(t: &mut Thread, arguments: Arguments) -> JResult<Value>
         name: name.as_deref(),
         protection_domain: arguments.object(6),
         class_data: arguments.object(9),
-        hidden: has(HIDDEN).then_some(Hidden { nest_host, is_privileged: has(VM_ANNOTATIONS) }),
+        hidden: has(HIDDEN).then_some(Hidden { nest_host, is_privileged: has(VM_ANNOTATIONS), is_strong: has(STRONG) }),
     };
     let class = lookup.loader.define(t, &bytes, definition)?;
     if !class.is_in_package_of(lookup) {

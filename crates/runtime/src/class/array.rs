@@ -39,9 +39,9 @@ impl Primitives {
 
 fn primitive(t: &mut Thread, ty: BasicType) -> JResult<&'static Class> {
     let loader = vm().boot_loader;
-    let site = Site::new(&loader.arena, 0);
-    let mut types = Supertypes::of(&loader.arena, site.address, None, &[], true);
-    let mut class = site.blank(ty.name().as_bytes(), loader, known::OBJECT.get(t)?.module, &mut types);
+    let site = Site::new(&loader.domain.arena, 0);
+    let mut types = Supertypes::of(&loader.domain.arena, site.address, None, &[], true);
+    let mut class = site.blank(ty.name().as_bytes(), loader, &loader.domain, known::OBJECT.get(t)?.module, &mut types);
     class.flags = AccessFlags(AccessFlags::PUBLIC | FINAL_ABSTRACT);
     class.abi.is_primitive = true;
     class.abi.modifiers = class.flags.bits().into();
@@ -103,13 +103,13 @@ impl Class {
         let object = known::OBJECT.get(t)?;
         let interfaces = [known::CLONEABLE.get(t)?, known::SERIALIZABLE.get(t)?];
         let (parent, others) = self.direct_supertypes_of_array(t)?;
-        let arena = &self.loader.arena;
+        let arena = &self.domain.arena;
         let vtable = Vtable::inherited(Some(object));
         let site = Site::new(arena, vtable.len());
         let mut types =
             Supertypes::of(arena, site.address, Some(parent), &others, self.innermost_element().is_interface());
         let name = arena.copy(&[b"[", &*self.descriptor()].concat());
-        let mut class = site.blank(name, self.loader, self.module, &mut types);
+        let mut class = site.blank(name, self.loader, self.domain, self.module, &mut types);
         let element_type = self.basic_type();
         class.flags = AccessFlags(self.flags.bits() & VISIBILITY | FINAL_ABSTRACT);
         class.superclass = Some(object);

@@ -14,7 +14,7 @@ use super::vtable::{Occupant, Vtable};
 use super::{Class, Primitives, init, package_of};
 use crate::metadata::{self, Arena};
 use crate::module::Module;
-use crate::{Handle, JResult, Loader, Method, Thread, known, vm};
+use crate::{Domain, Handle, JResult, Loader, Method, Thread, known, vm};
 
 const INCOMPATIBLE: &str = "java/lang/IncompatibleClassChangeError";
 
@@ -34,6 +34,8 @@ pub struct Hidden {
     pub nest_host: Option<&'static Class>,
     /// Whether the JDK's internal annotations count in it.
     pub is_privileged: bool,
+    /// Whether it stays loaded as long as its loader does.
+    pub is_strong: bool,
 }
 
 /// The memory of a class that is being built: its vtable, and then the class itself.
@@ -55,6 +57,7 @@ impl Site {
         &self,
         name: &'static [u8],
         loader: &'static Loader,
+        domain: &'static Domain,
         module: &'static Module,
         types: &mut Supertypes,
     ) -> Class {
@@ -63,6 +66,7 @@ impl Site {
             name,
             flags: AccessFlags(0),
             loader,
+            domain,
             module,
             superclass: None,
             interfaces: &[],
@@ -86,7 +90,7 @@ impl Site {
     pub fn finish(self, class: Class, types: Supertypes, vtable: &[Occupant]) -> &'static Class {
         assert_eq!(vtable.len(), self.vtable_length);
         let place = std::ptr::with_exposed_provenance_mut::<Class>(self.address as usize);
-        let (arena, methods) = (&class.loader.arena, class.methods);
+        let (arena, methods) = (&class.domain.arena, class.methods);
         // SAFETY: `new` allocated the class and its vtable, and nothing refers to them yet. The list of supertypes
         // may name the class itself, so it is made once the class is in place.
         unsafe {
@@ -98,6 +102,7 @@ impl Site {
                 place.cast::<u32>().sub(slot + 1).write(method.address());
             }
             place.write(class);
+            arena.drop_later(place, 1);
             let supertypes = arena.add_all(types.secondaries.iter().map(|&address| Class::from_address(address)));
             (&raw mut (*place).secondary_supertypes).write(supertypes);
             &*place
@@ -108,11 +113,17 @@ impl Site {
 impl Loader {
     /// Defines a class from a copy of `bytes`. It is a `LinkageError` if this loader already has one of that name.
     pub fn define(&'static self, t: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> JResult<&'static Class> {
+        t.unload_if_due();
         if !metadata::has_room_for_classes() {
             return Err(t.throw_out_of_memory("Metaspace"));
         }
         let checks = if self.is_boot() { Checks::Trusted } else { Checks::Full };
-        let class = self.create(t, self.arena.copy(bytes), checks, definition)?;
+        let has_own_domain = definition.hidden.is_some_and(|hidden| !hidden.is_strong);
+        let domain = if has_own_domain { Domain::for_hidden_class() } else { &self.domain };
+        let class =
+            self.create(t, domain, domain.arena.copy(bytes), checks, definition).inspect_err(|_| domain.abandon())?;
+        // Nothing else holds a hidden class yet.
+        class.mirror_handle(t);
         let recorded = if class.is_hidden { class } else { self.record(t, class)? };
         if recorded != class {
             let (loader, kind, place) = (self.describe(t), class.kind_name(), recorded.lineage(t));
@@ -126,6 +137,7 @@ impl Loader {
     pub(crate) fn create(
         &'static self,
         t: &mut Thread,
+        domain: &'static Domain,
         bytes: &'static [u8],
         checks: Checks,
         definition: Definition<'_>,
@@ -142,10 +154,12 @@ impl Loader {
             );
             t.throw(INCOMPATIBLE, message)
         })?;
-        let class = self.build(self.arena.add(file), superclass, &interfaces, vtable, &definition);
+        let class = self.build(domain, domain.arena.add(file), superclass, &interfaces, vtable, &definition);
         class.check_supertypes(t)?;
         publish_stub_offsets(class);
         t.scope(|t| class.create_mirror(t, &definition))?;
+        definition.hidden.and_then(|hidden| hidden.nest_host).inspect(|host| domain.keep_class(t, host));
+        domain.contents.lock().classes.push(class);
         vm().statistics.classes_loaded.add(1);
         tracing::debug!(%class, "defined");
         Ok(class)
@@ -215,13 +229,14 @@ impl Loader {
 
     fn build(
         &'static self,
+        domain: &'static Domain,
         file: &'static ClassFile<'static>,
         superclass: Option<&'static Class>,
         interfaces: &[&'static Class],
         vtable: Vtable,
         definition: &Definition<'_>,
     ) -> &'static Class {
-        let arena = &self.arena;
+        let arena = &domain.arena;
         let site = Site::new(arena, vtable.slots.len());
         let name = match definition.hidden {
             None => file.name,
@@ -231,7 +246,7 @@ impl Loader {
             }
         };
         let mut types = Supertypes::of(arena, site.address, superclass, interfaces, file.flags.is_interface());
-        let mut class = site.blank(name, self, self.module_of_package(package_of(name)), &mut types);
+        let mut class = site.blank(name, self, domain, self.module_of_package(package_of(name)), &mut types);
 
         let layout = Layout::of(file, site.address, superclass, self.is_boot(), super::mirror::STATICS_START);
         class.abi.shape = layout.shape;

@@ -8,7 +8,7 @@ use rung_abi::class::Shape;
 use rung_classfile::Constant;
 
 use super::Class;
-use crate::{Handle, JResult, KnownField, KnownMethod, Obj, Reference, Root, Thread, Thrown, Value, known, vm};
+use crate::{Handle, JResult, KnownField, KnownMethod, Obj, Reference, Thread, Thrown, Value, known, vm};
 
 const UNINITIALIZED: usize = 0;
 const INITIALIZED: usize = 1;
@@ -37,7 +37,7 @@ pub(super) struct Initialization {
 
 /// What ended an initialization.
 struct Failure {
-    exception: Root,
+    exception: rung_abi::RootSlot,
     thread_name: String,
 }
 
@@ -117,7 +117,9 @@ impl Class {
         let exception = t.catch(thrown);
         let thread_name =
             t.object().and_then(|thread| THREAD_NAME.get(thread)).map(Obj::string_lossy).unwrap_or_default();
-        self.init.failure.get_or_init(|| Box::new(Failure { exception: Root::strong(exception.get(t)), thread_name }));
+        self.init
+            .failure
+            .get_or_init(|| Box::new(Failure { exception: self.domain.keep(exception.get(t)), thread_name }));
         wrap_unless_error(t, exception)
     }
 
@@ -161,7 +163,7 @@ impl Class {
 impl Failure {
     /// An `ExceptionInInitializerError` with the words and the frames of the first exception.
     fn retell(&self, t: &mut Thread) -> JResult<Handle> {
-        let first = self.exception.handle(t).expect("the root is strong");
+        let first = t.handle_of(t.read_root(self.exception)).expect("the class keeps it");
         let detail = known::THROWABLE_MESSAGE.get(first.get(t)).map(|text| format!(": {}", text.string_lossy()));
         let message =
             format!("Exception {}{} [in thread \"{}\"]", first.class(t), detail.unwrap_or_default(), self.thread_name);

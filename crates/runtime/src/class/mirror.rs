@@ -9,7 +9,7 @@ use super::{Class, Definition};
 use crate::known::{
     self, CLASS_COMPONENT_TYPE, CLASS_DATA, CLASS_LOADER_OF_CLASS, CLASS_MODULE, CLASS_PROTECTION_DOMAIN,
 };
-use crate::{Handle, JResult, Obj, Root, Thread, vm};
+use crate::{Handle, JResult, Obj, Thread, vm};
 
 /// Room for the instance fields of `java.lang.Class`. It is fixed because that class and its supertypes are laid
 /// out, statics included, before its size is known.
@@ -32,7 +32,10 @@ impl Class {
         CLASS_COMPONENT_TYPE.set(mirror.get(t), self.element().map(|element| element.mirror(t)));
         CLASS_PROTECTION_DOMAIN.store(t, mirror, definition.protection_domain);
         CLASS_DATA.store(t, mirror, definition.class_data);
-        self.mirror.store(Root::strong(mirror.get(t)).into_slot().address(), Ordering::Release);
+        self.mirror.store(self.domain.keep(mirror.get(t)).address(), Ordering::Release);
+        if !std::ptr::eq(self.domain, &self.loader.domain) {
+            self.domain.set_anchor(mirror.get(t));
+        }
         Ok(())
     }
 

@@ -26,7 +26,7 @@ use rung_classfile::{AccessFlags, ClassFile, ConstantPool, mutf8};
 use crate::link::PoolCache;
 use crate::metadata::low_address;
 use crate::module::Module;
-use crate::{BasicType, Loader, Method};
+use crate::{BasicType, Domain, Loader, Method};
 
 /// A class, an interface, an array class or a primitive type. Classes compare by identity.
 #[repr(C)]
@@ -37,6 +37,7 @@ pub struct Class {
     /// The class file's own flags; `modifiers` has those of the source.
     pub flags: AccessFlags,
     pub loader: &'static Loader,
+    pub domain: &'static Domain,
     pub module: &'static Module,
     /// `Object` for interfaces and arrays.
     pub superclass: Option<&'static Class>,

@@ -1,22 +1,33 @@
 //! The memory of generated code, and finding the code at an address without taking a lock.
 
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::ops::Range;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
+use parking_lot::Mutex;
 use rung_abi::memory_map::CODE_CACHE;
 use rung_abi::stubs::CodeAddress;
 
 use super::{CodeKind, CompiledCode};
-use crate::metadata::{self, low_address, low_slice};
-use crate::{Method, StartError};
+use crate::free_list::FreeList;
+use crate::thread::Stopped;
+use crate::unload::Permit;
+use crate::{Method, StartError, metadata, vm};
 
 /// Code starts at multiples of this, and each such segment has one owner.
 const SEGMENT_BYTES: usize = 64;
-const SEGMENTS: usize = (CODE_CACHE.end - CODE_CACHE.start) / (SEGMENT_BYTES + size_of::<u32>());
+const SEGMENTS: usize = (CODE_CACHE.end - CODE_CACHE.start) / (SEGMENT_BYTES + size_of::<usize>());
 /// The table of owners takes the end of the range.
 const OWNERS: usize = CODE_CACHE.start + SEGMENTS * SEGMENT_BYTES;
 
+/// The sizes that a code cache may have.
+pub const CODE_CACHE_BYTES: std::ops::RangeInclusive<usize> = 1 << 20..=(SEGMENTS * SEGMENT_BYTES) >> 20 << 20;
+
 pub struct CodeCache {
-    next: AtomicUsize,
+    pub capacity: usize,
+    space: Mutex<FreeList>,
+    /// Oldest first.
+    code: Mutex<Vec<&'static CompiledCode>>,
+    pub(super) eviction: Mutex<super::evict::Eviction>,
 }
 
 /// Space that is not in use as code yet.
@@ -25,26 +36,36 @@ pub struct CodeSpace {
     pub bytes: &'static mut [u8],
 }
 
+/// One byte more than the code, so that a return address at its very end is still inside.
+fn extent(start: CodeAddress, length: usize) -> Range<usize> {
+    start as usize..start as usize + (length + 1).next_multiple_of(SEGMENT_BYTES)
+}
+
 impl CodeCache {
-    pub(crate) fn new() -> Result<Self, StartError> {
+    pub(crate) fn new(capacity: Option<usize>) -> Result<Self, StartError> {
+        let capacity = capacity.unwrap_or(*CODE_CACHE_BYTES.end());
+        if !CODE_CACHE_BYTES.contains(&capacity) {
+            return Err(StartError::CodeCacheSize);
+        }
         metadata::reserve("code cache", CODE_CACHE, true)?;
-        Ok(Self { next: CODE_CACHE.start.into() })
+        let space = FreeList::new(CODE_CACHE.start..CODE_CACHE.start + capacity).into();
+        Ok(Self { capacity, space, code: Mutex::default(), eviction: Mutex::default() })
     }
 
-    /// `None` if the cache is full.
+    /// `None` if there is no room now; the next [`crate::Thread::make_room_for_code`] then makes some.
     pub fn allocate(&self, length: usize) -> Option<CodeSpace> {
-        // One byte more, so that a return address at the very end is still inside.
-        let advance =
-            |next: usize| Some(next + (length + 1).next_multiple_of(SEGMENT_BYTES)).filter(|&end| end <= OWNERS);
-        let start = self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()?;
-        // SAFETY: the range is mapped and writable, and is handed out once.
+        let Some(start) = self.space.lock().take(extent(0, length).len()) else {
+            self.eviction.lock().has_overflowed = true;
+            return None;
+        };
+        // SAFETY: the range is mapped and writable, and nothing else has it.
         let bytes = unsafe { std::slice::from_raw_parts_mut(std::ptr::with_exposed_provenance_mut(start), length) };
         Some(CodeSpace { address: start as u32, bytes })
     }
 
-    /// Adds start-up code, which has to know its address as it is generated. No other thread may be adding code.
+    /// Adds start-up code, which has to know its address as it is generated. No other code may exist yet.
     pub fn add_stubs<T>(&self, generate: impl FnOnce(CodeAddress) -> (Vec<u8>, T)) -> T {
-        let address = self.next.load(Ordering::Relaxed) as u32;
+        let address = self.space.lock().top() as u32;
         let (code, result) = generate(address);
         let space = self.allocate(code.len()).filter(|space| space.address == address);
         space.expect("the stubs come first and fit").bytes.copy_from_slice(&code);
@@ -54,26 +75,54 @@ impl CodeCache {
     /// Makes filled space known to stack walks. Nothing calls the code yet.
     pub fn register(&self, space: CodeSpace, method: &'static Method, kind: CodeKind) -> &'static CompiledCode {
         let (start, bytes) = (space.address, space.bytes.len() as u32);
-        let code =
-            method.class().loader.arena.add(CompiledCode { method, start, bytes, kind, is_retired: false.into() });
-        for owner in &self.owners()[segment(start as usize)..=segment((start + bytes) as usize)] {
-            owner.store(low_address(code), Ordering::Release);
-        }
+        let code = Box::into_raw(Box::new(CompiledCode { method, start, bytes, kind, is_retired: false.into() }));
+        self.set_owner(extent(start, bytes as usize), code);
+        // SAFETY: the box is freed only by `free_unused`, once nothing refers to it.
+        let code = unsafe { &*code };
+        self.code.lock().push(code);
         code
     }
 
     /// The compiled method at an address. Safe to call from a signal handler.
     pub fn find(&self, address: usize) -> Option<&'static CompiledCode> {
-        let owner = self.owners().get(segment(address))?.load(Ordering::Acquire);
-        // SAFETY: `register` stored this address.
-        (owner != 0).then(|| &unsafe { low_slice::<CompiledCode>(owner, 1) }[0])
+        // SAFETY: an owner is cleared before it is freed, and code that a thread is running is not freed.
+        unsafe { self.owners().get(segment(address))?.load(Ordering::Acquire).as_ref() }
     }
 
     pub fn used_bytes(&self) -> usize {
-        self.next.load(Ordering::Relaxed) - CODE_CACHE.start
+        self.space.lock().used_bytes()
     }
 
-    fn owners(&self) -> &[AtomicU32] {
+    /// Oldest first.
+    pub(crate) fn all(&self) -> Vec<&'static CompiledCode> {
+        self.code.lock().clone()
+    }
+
+    /// Frees the retired code that no thread is running.
+    pub(crate) fn free_unused(&self, world: &Stopped<'_>, _: &Permit) {
+        let running = world.running_code();
+        let is_unused = |code: &CompiledCode| code.is_retired() && !running.contains(code);
+        let unused: Vec<_> = self.code.lock().extract_if(.., |code| is_unused(code)).collect();
+        if !unused.is_empty() {
+            vm().hierarchy.forget_code(is_unused);
+        }
+        for code in unused {
+            let extent = extent(code.start, code.bytes as usize);
+            let owner = self.owners()[segment(extent.start)].load(Ordering::Relaxed);
+            self.set_owner(extent.clone(), std::ptr::null_mut());
+            self.space.lock().give_back(extent);
+            // SAFETY: `register` made this box. No method, frame or table refers to it, and the permit keeps out the
+            // threads that might hold it for a moment.
+            drop(unsafe { Box::from_raw(owner) });
+        }
+    }
+
+    fn set_owner(&self, extent: Range<usize>, code: *mut CompiledCode) {
+        let owners = &self.owners()[segment(extent.start)..segment(extent.end)];
+        owners.iter().for_each(|owner| owner.store(code, Ordering::Release));
+    }
+
+    fn owners(&self) -> &[AtomicPtr<CompiledCode>] {
         // SAFETY: `new` mapped the table, and no code is placed in it.
         unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(OWNERS), SEGMENTS) }
     }

@@ -1,10 +1,11 @@
 //! Compiled code: where it lives, and how it is put to use and taken out of use.
 
 mod cache;
+mod evict;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub use cache::{CodeCache, CodeSpace};
+pub use cache::{CODE_CACHE_BYTES, CodeCache, CodeSpace};
 use rung_abi::code::{BaselineSite, BaselineTables, OptimizedTables, Site};
 use rung_abi::stubs::CodeAddress;
 use rung_events::{Event, Invalidate, InvalidateReason, Topic};
@@ -19,6 +20,20 @@ pub struct CompiledCode {
     is_retired: AtomicBool,
 }
 
+impl PartialEq for CompiledCode {
+    fn eq(&self, other: &Self) -> bool {
+        self.start == other.start
+    }
+}
+
+impl Eq for CompiledCode {}
+
+impl std::hash::Hash for CompiledCode {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.start.hash(state);
+    }
+}
+
 pub enum CodeKind {
     Baseline(BaselineTables),
     Optimized(Optimized),
@@ -30,7 +45,8 @@ pub struct Optimized {
     pub osr_bci: Option<u16>,
     /// False for a method's last compile, which a failed guess does not throw away.
     pub speculates: bool,
-    /// The objects that the code mentions.
+    /// The objects that the code mentions, and the anchors of the domains whose classes it mentions. None is null.
+    /// They do not keep their objects alive unless the code is running: when one dies, so does the code.
     pub constants: Vec<Root>,
 }
 
@@ -40,6 +56,8 @@ pub(crate) struct InstalledCode {
     baseline: Option<&'static CompiledCode>,
     /// At most one for calls, and one for each loop.
     optimized: Vec<&'static CompiledCode>,
+    /// Calls go to the interpreter for now, to see whether any still come.
+    is_dormant: bool,
 }
 
 impl InstalledCode {
@@ -47,7 +65,8 @@ impl InstalledCode {
         self.optimized.iter().copied().find(|code| code.osr_bci() == osr_bci)
     }
 
-    fn update_entry(&self, method: &Method) {
+    fn update_entry(&mut self, method: &Method) {
+        self.is_dormant = false;
         let best = self.optimized_for(None).or(self.baseline);
         method.set_body(best.map_or_else(|| method.interpreter_entry(), |code| code.start));
     }
@@ -109,25 +128,52 @@ impl CompiledCode {
 
     pub(crate) fn install(&'static self) {
         self.method.prepare();
+        self.constants().iter().for_each(Root::make_conditional);
         let mut installed = self.method.history().installed.lock();
         match self.kind {
-            CodeKind::Baseline(_) => installed.baseline = Some(self),
+            CodeKind::Baseline(_) => {
+                installed.baseline.replace(self).inspect(|replaced| replaced.is_retired.store(true, Ordering::Release));
+            }
             CodeKind::Optimized(_) => installed.optimized.insert(0, self),
         }
         installed.update_entry(self.method);
     }
 
-    /// Stops new activations of tier 2 code; those that are running go on. False if that was done before.
-    fn retire(&'static self) -> bool {
+    pub(crate) fn constants(&self) -> &[Root] {
+        self.optimized().map_or(&[], |optimized| &optimized.constants)
+    }
+
+    pub(crate) fn has_lost_a_constant(&self) -> bool {
+        self.constants().iter().any(|constant| vm().heap.roots().get(constant.slot()) == 0)
+    }
+
+    pub(crate) fn is_retired(&self) -> bool {
+        self.is_retired.load(Ordering::Acquire)
+    }
+
+    /// Stops new activations; those that are running go on. False if that was done before.
+    pub(crate) fn uninstall(&self) -> bool {
         if self.is_retired.swap(true, Ordering::AcqRel) {
             return false;
         }
         let mut installed = self.method.history().installed.lock();
-        installed.optimized.retain(|&code| !std::ptr::eq(code, self));
-        installed.update_entry(self.method);
-        drop(installed);
-        vm().policy.retired(self);
+        installed.optimized.retain(|&code| code != self);
+        installed.baseline.take_if(|code| *code == self);
+        if !installed.is_dormant {
+            installed.update_entry(self.method);
+        }
         true
+    }
+
+    fn retire(&'static self) -> bool {
+        self.uninstall().then(|| vm().policy.retired(self)).is_some()
+    }
+
+    pub(crate) fn retire_for_unloading(&'static self) {
+        if self.uninstall() && !self.method.class().is_unloading() {
+            vm().policy.evicted(self);
+            self.report_invalidation(InvalidateReason::Unloaded, 0);
+        }
     }
 
     /// Retires code whose guess failed. Its other frames are still right, and trap by themselves.
@@ -155,7 +201,7 @@ impl Thread {
         let mut frames = vec![0; broken.len()];
         self.stop_the_world(|_, world| {
             stack::redirect_frames(world, |code| {
-                let index = broken.iter().position(|&(other, _)| std::ptr::eq(other, code));
+                let index = broken.iter().position(|&(other, _)| other == code);
                 index.inspect(|&index| frames[index] += 1).is_some()
             });
         });

@@ -17,7 +17,7 @@ pub(crate) struct PoolCache {
     /// By pool index: 0, a class's address or a root slot.
     entries: OnceLock<Box<[AtomicU32]>>,
     /// The errors of failed resolutions, which every later attempt repeats; by pool index or link address.
-    failures: Mutex<Vec<(u32, Root)>>,
+    failures: Mutex<Vec<(u32, RootSlot)>>,
 }
 
 impl Class {
@@ -38,7 +38,11 @@ impl Class {
         resolve: impl FnOnce(&mut Thread) -> JResult<T>,
     ) -> JResult<T> {
         let failures = &self.pool_cache.failures;
-        let earlier = failures.lock().iter().find(|(other, _)| *other == key).and_then(|(_, error)| error.handle(t));
+        let earlier = failures
+            .lock()
+            .iter()
+            .find(|(other, _)| *other == key)
+            .and_then(|&(_, error)| t.handle_of(t.read_root(error)));
         if let Some(error) = earlier {
             let cause = THROWABLE_CAUSE.load(t, error).filter(|cause| cause.get(t) != error.get(t));
             let again = t.new_throwable(error.class(t), THROWABLE_MESSAGE.load(t, error), cause)?;
@@ -46,7 +50,7 @@ impl Class {
         }
         resolve(t).inspect_err(|_| {
             let error = t.pending_exception().filter(|error| known::LINKAGE_ERROR.is_supertype_of(error.class()));
-            failures.lock().extend(error.map(|error| (key, Root::strong(error))));
+            failures.lock().extend(error.map(|error| (key, self.domain.keep(error))));
         })
     }
 
@@ -111,7 +115,7 @@ impl Class {
             })?;
             let root = Root::new(object.map(|object| object.get(t)), Strength::Strong);
             if entry.compare_exchange(0, root.slot().address(), Ordering::AcqRel, Ordering::Acquire).is_ok() {
-                root.into_slot();
+                self.domain.adopt(root);
             }
         }
         Ok(RootSlot(NonZeroU32::new(entry.load(Ordering::Acquire)).expect("some thread has filled the entry")))

@@ -46,6 +46,20 @@ impl Bonds {
 }
 
 impl Constraints {
+    pub fn forget_unloading_classes(&self) {
+        self.0.lock().retain(|_, Bonds(bonds)| {
+            bonds.retain(|loader, bond| match bond {
+                _ if loader.domain.is_dead() => false,
+                Bond::To(class) => !class.is_unloading(),
+                Bond::With(others) => {
+                    others.retain(|other| !other.domain.is_dead());
+                    !others.is_empty()
+                }
+            });
+            !bonds.is_empty()
+        });
+    }
+
     /// False if the two loaders already disagree about `name`.
     fn impose(&self, name: &[u8], first: &'static Loader, second: &'static Loader) -> bool {
         if first.find_loaded(name).is_some_and(|class| second.find_loaded(name) == Some(class)) {

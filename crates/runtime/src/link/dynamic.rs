@@ -10,7 +10,7 @@ use rung_classfile::{AccessFlags, Attributes, Constant, DynamicRef, Member, Refe
 
 use crate::known::{self, MEMBER_METHOD};
 use crate::metadata::low_address;
-use crate::{BasicType, Class, Handle, JResult, KnownMethod, Method, Root, Thread, Value};
+use crate::{BasicType, Class, Handle, JResult, KnownMethod, Method, Thread, Value};
 
 macro_rules! upcall {
     ($constant:ident, $name:literal, $($descriptor:literal),+) => {
@@ -84,7 +84,7 @@ pub fn polymorphic_method(declaration: &'static Method, primitive: Intrinsic, de
         let member = Member {
             flags: AccessFlags(flags),
             name: declaration.name(),
-            descriptor: class.loader.arena.copy(erased),
+            descriptor: class.domain.arena.copy(erased),
             attributes: Attributes::default(),
         };
         let method = Method::synthetic(class, member, Some(primitive));
@@ -186,18 +186,19 @@ pub(super) fn link_call_site(t: &mut Thread, caller: &'static Class, link: &Link
     let reference = caller.pool().dynamic_ref(index).ok_or_else(|| caller.throw_bad_constant(t, index))?;
     caller.remembering_failure(t, low_address(link), |t| {
         let arguments = bootstrap_arguments(t, caller, index, reference)?;
-        link_with_appendix(t, link, &LINK_CALL_SITE, arguments)
+        link_with_appendix(t, caller, link, &LINK_CALL_SITE, arguments)
     })
 }
 
 pub(super) fn link_handle_call(t: &mut Thread, caller: &'static Class, link: &Link) -> JResult<Resolved> {
     let arguments = member_arguments(t, caller, ReferenceKind::InvokeVirtual, link.pool_index)?;
-    link_with_appendix(t, link, &LINK_METHOD, arguments)
+    link_with_appendix(t, caller, link, &LINK_METHOD, arguments)
 }
 
 /// Makes an upcall that returns an invoker and leaves an appendix in a box. The first thread to finish wins.
 fn link_with_appendix(
     t: &mut Thread,
+    caller: &Class,
     link: &Link,
     upcall: &KnownMethod,
     mut arguments: Vec<Value>,
@@ -210,13 +211,15 @@ fn link_with_appendix(
         return Err(t.throw("java/lang/LinkageError", "the method-handle library gave no invoker"));
     };
     // SAFETY: only the VM writes this field, with a method's address.
-    unsafe { Method::from_address(target) }.class().initialize(t)?;
+    let invoker = unsafe { Method::from_address(target) }.class();
+    invoker.initialize(t)?;
+    caller.domain.keep_class(t, invoker);
     let _publishing = PUBLISHING.lock();
     Ok(link.resolved().unwrap_or_else(|| {
         let resolved = match appendix_box.get(t).element(0) {
             None => Resolved { state: LinkState::Direct, target, offset: 0 },
             Some(appendix) => {
-                let offset = Root::strong(appendix).into_slot().address() as i32;
+                let offset = caller.domain.keep(appendix).address() as i32;
                 Resolved { state: LinkState::WithAppendix, target, offset }
             }
         };

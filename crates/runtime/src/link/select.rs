@@ -130,7 +130,7 @@ impl Class {
         if 2 * count <= slots && !(collides && slots < 8 * count) {
             return insert(table, selector, method.address());
         }
-        let grown = self.loader.arena.add_defaults::<ItableEntry>((2 * slots).max(4));
+        let grown = self.domain.arena.add_defaults::<ItableEntry>((2 * slots).max(4));
         entries().chain([(selector, method.address())]).for_each(|(selector, method)| insert(grown, selector, method));
         self.itable.store(low_address(grown), Release);
         self.itable_mask.store((grown.len() as u32 - 1) * ENTRY_BYTES, Release);
@@ -152,12 +152,25 @@ pub(crate) struct Selectors(Mutex<SelectorTable>);
 struct SelectorTable {
     by_call: HashMap<(&'static Class, &'static Method), u32>,
     calls: Vec<(&'static Class, &'static Method)>,
+    /// The selectors of unloaded classes. No itable has them, since only subtypes of those classes could.
+    free: Vec<u32>,
+}
+
+impl Selectors {
+    pub fn forget_unloading_classes(&self) {
+        let SelectorTable { by_call, free, .. } = &mut *self.0.lock();
+        free.extend(by_call.extract_if(|(class, _), _| class.is_unloading()).map(|(_, selector)| selector));
+    }
 }
 
 /// The selector for calls of `method` through `class`.
 pub fn selector(class: &'static Class, method: &'static Method) -> u32 {
-    let SelectorTable { by_call, calls } = &mut *vm().selectors.0.lock();
+    let SelectorTable { by_call, calls, free } = &mut *vm().selectors.0.lock();
     *by_call.entry((class, method)).or_insert_with(|| {
+        if let Some(selector) = free.pop() {
+            calls[(selector / ENTRY_BYTES) as usize - 1] = (class, method);
+            return selector;
+        }
         calls.push((class, method));
         calls.len() as u32 * ENTRY_BYTES
     })

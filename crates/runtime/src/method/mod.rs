@@ -41,6 +41,15 @@ impl Deref for Method {
     }
 }
 
+impl Drop for Method {
+    fn drop(&mut self) {
+        if let Some(code) = std::ptr::NonNull::new(*self.native.get_mut()) {
+            // SAFETY: `bind_native` leaked this box, and no thread runs a method of an unloaded class.
+            drop(unsafe { Box::from_raw(code.as_ptr()) });
+        }
+    }
+}
+
 impl PartialEq for Method {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
@@ -80,7 +89,8 @@ impl Method {
         let has_intrinsics = is_boot && Intrinsic::occurs_in(file.name);
         arena.add_all(file.methods.iter().zip(vtable_slots).map(|(member, &vtable_slot)| {
             let intrinsic = has_intrinsics.then(|| Intrinsic::of(file.name, member.name, member.descriptor)).flatten();
-            let method = Self { vtable_slot, ..Self::new(class, member, member.code(&file.pool), intrinsic) };
+            let mut method = Self::new(class, member, member.code(&file.pool), intrinsic);
+            method.vtable_slot = vtable_slot;
             // Nothing tracks who overrides an interface's methods.
             method.overridden.store(file.flags.is_interface() && !member.flags.is_private(), Ordering::Relaxed);
             method
@@ -93,7 +103,7 @@ impl Method {
         member: Member<'static>,
         intrinsic: Option<Intrinsic>,
     ) -> &'static Self {
-        let arena = &class.loader.arena;
+        let arena = &class.domain.arena;
         arena.add(Self::new(class.address(), arena.add(member), None, intrinsic))
     }
 

@@ -25,7 +25,7 @@ impl Method {
     pub fn prepare(&'static self) {
         let _preparing = PREPARING.lock();
         let Some(code) = self.bytecode().filter(|_| !self.is_prepared()) else { return };
-        let (arena, pool) = (&self.class().loader.arena, self.class().pool());
+        let (arena, pool) = (&self.class().domain.arena, self.class().pool());
         let copy = arena.copy(code.bytes);
         let mut sites: Vec<Instruction<'_>> =
             code.instructions().flatten().filter(|at| pool_index(at).is_some()).collect();

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
+use parking_lot::Mutex;
 use rung_abi::profile::{Cell, INDEX_SPAN, IndexEntry, NULL_SEEN, POLYMORPHIC, TypeTable};
 use rung_classfile::bytecode::{Instruction, InvokeKind, Operation};
 
@@ -33,7 +34,7 @@ impl Method {
         }
         let cells: usize = index.iter().map(|entry| entry.owners.count_ones() as usize).sum();
         // Index entries and cells are both two words, so one allocation holds them side by side.
-        let block = self.class().loader.arena.add_defaults::<Cell>(index.len() + cells);
+        let block = self.class().domain.arena.add_defaults::<Cell>(index.len() + cells);
         let mut next_cell = low_address(block) + size_of_val(index.as_slice()) as u32;
         for (words, entry) in block.iter_mut().zip(index) {
             *words = Cell { first: entry.owners.into(), second: next_cell.into() };
@@ -87,13 +88,12 @@ impl Profile {
     pub unsafe fn types(self, bci: u16) -> Option<TypeProfile> {
         let cell = self.cell(bci.into())?;
         let (first, second) = (cell.first.load(Acquire), cell.second.load(Relaxed));
-        let (rows, others) = if first & POLYMORPHIC == 0 {
-            (vec![(first, second & !NULL_SEEN)], 0)
-        } else {
-            // SAFETY: a tagged word is the address of a table.
-            let table = &unsafe { low_slice::<TypeTable>(first & !POLYMORPHIC, 1) }[0];
+        // SAFETY: the caller's promise.
+        let (rows, others) = if let Some(table) = unsafe { table_of(first) } {
             let rows = table.rows.iter().map(|row| (row.first.load(Relaxed), row.second.load(Relaxed)));
             (rows.collect(), table.others.load(Relaxed))
+        } else {
+            (vec![(first, second & !NULL_SEEN)], 0)
         };
         let mut classes: Vec<(&'static Class, u32)> = Vec::new();
         for (address, count) in rows.into_iter().filter(|&(address, _)| address != 0) {
@@ -116,9 +116,55 @@ pub(crate) fn grow_type_cell(cell: &Cell, class: u32) {
     if first & POLYMORPHIC != 0 {
         return;
     }
-    let mut table = TypeTable::default();
-    table.rows[0] = Cell { first: first.into(), second: (cell.second.load(Relaxed) & !NULL_SEEN).into() };
-    table.rows[1] = Cell { first: class.into(), second: 1.into() };
-    let table = vm().boot_loader.arena.add(table);
-    _ = cell.first.compare_exchange(first, low_address(table) | POLYMORPHIC, AcqRel, Relaxed);
+    let table = SPARE_TABLES.lock().pop().unwrap_or_else(|| vm().boot_loader.domain.arena.add(TypeTable::default()));
+    fill(table, [(first, cell.second.load(Relaxed) & !NULL_SEEN), (class, 1)], 0);
+    if cell.first.compare_exchange(first, low_address(table) | POLYMORPHIC, AcqRel, Relaxed).is_err() {
+        SPARE_TABLES.lock().push(table);
+    }
+}
+
+/// The tables of unloaded methods. A cell does not know its method, so tables come from no domain of their own.
+static SPARE_TABLES: Mutex<Vec<&'static TypeTable>> = Mutex::new(Vec::new());
+
+fn fill(table: &TypeTable, rows: impl IntoIterator<Item = (u32, u32)>, others: u32) {
+    for (row, (class, count)) in table.rows.iter().zip(rows.into_iter().chain(std::iter::repeat((0, 0)))) {
+        row.first.store(class, Relaxed);
+        row.second.store(count, Relaxed);
+    }
+    table.others.store(others, Relaxed);
+}
+
+/// # Safety
+/// `first` is the first word of a type cell.
+unsafe fn table_of(first: u32) -> Option<&'static TypeTable> {
+    // SAFETY: in a type cell, a tagged word is the address of a table.
+    (first & POLYMORPHIC != 0).then(|| &unsafe { low_slice::<TypeTable>(first & !POLYMORPHIC, 1) }[0])
+}
+
+impl Method {
+    /// Clears dead classes from the profile, or gives up its tables if the method itself is dead.
+    pub(crate) fn forget_unloading_classes(&self) {
+        let Some((profile, code)) = self.profile().and_then(|profile| Some((profile, self.bytecode()?))) else {
+            return;
+        };
+        let is_type_site = |at: &Instruction<'_>| !matches!(at.operation, Operation::If { .. } | Operation::Switch(_));
+        // SAFETY: the words of type cells and their tables that this is used on are 0 or classes.
+        let is_dead = |class: u32| class != 0 && unsafe { Class::from_address(class) }.is_unloading();
+        for site in code.instructions().flatten().filter(|at| cells_of(at) > 0 && is_type_site(at)) {
+            let cell = profile.cell(site.bci as usize).expect("the site owns a cell");
+            // SAFETY: the site has a type cell.
+            match unsafe { table_of(cell.first.load(Relaxed)) } {
+                Some(table) if self.class().is_unloading() => SPARE_TABLES.lock().push(table),
+                Some(table) => {
+                    let rows = table.rows.each_ref().map(|row| (row.first.load(Relaxed), row.second.load(Relaxed)));
+                    fill(table, rows.into_iter().filter(|&(class, _)| !is_dead(class)), table.others.load(Relaxed));
+                }
+                None if is_dead(cell.first.load(Relaxed)) => {
+                    cell.first.store(0, Relaxed);
+                    cell.second.fetch_and(NULL_SEEN, Relaxed);
+                }
+                None => {}
+            }
+        }
+    }
 }

@@ -219,6 +219,17 @@ impl Thread {
 }
 
 impl Stopped<'_> {
+    /// The compiled code that has a frame on some thread's stack.
+    pub(crate) fn running_code(&self) -> hashbrown::HashSet<&'static CompiledCode> {
+        let frames = self.threads().flat_map(|thread| Walk::new(thread));
+        let code = frames.filter_map(|frame| match frame.kind {
+            FrameKind::Native(_) => None,
+            FrameKind::Unoptimized { code, .. } => code,
+            FrameKind::Optimized(optimized) => Some(optimized.code),
+        });
+        code.collect()
+    }
+
     /// A stopped thread's Java frames, newest first.
     pub fn frames_of<'a>(&'a self, thread: &'a ThreadState) -> impl Iterator<Item = JavaFrame> {
         Walk::new(thread).flat_map(Frame::java_frames)

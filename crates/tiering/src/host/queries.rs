@@ -93,6 +93,7 @@ impl Host for RuntimeHost<'_> {
         };
         // SAFETY: the instruction is one that has a type cell.
         let types = unsafe { profile.types(bci) }?;
+        types.classes.iter().for_each(|&(class, _)| self.constants.borrow_mut().mention(class));
         let classes = types.classes.iter().map(|&(class, count)| (class.low(), count.max(1))).collect();
         Some(TypeProfile { classes, others: types.others, null_seen: types.null_seen })
     }
@@ -138,6 +139,7 @@ impl Host for RuntimeHost<'_> {
 
     fn unique_target(&self, context: ClassRef, call: &Dispatch) -> Option<Assumed<MethodRef>> {
         let target = vm().hierarchy.unique_target(Class::from_low(context), Method::from_low(call.resolved))?.low();
+        self.constants.borrow_mut().mention(Class::from_low(target.class));
         Some(Assumed::new(target, Assumption::UniqueTarget { context, resolved: call.resolved, target }))
     }
 
@@ -199,12 +201,14 @@ impl Host for RuntimeHost<'_> {
         })?;
         // SAFETY: a `MemberName` holds 0 or a method's address there.
         let method = (address != 0).then(|| unsafe { Method::from_address(address) })?;
+        self.constants.borrow_mut().mention(method.class());
         Some(match primitive {
             Intrinsic::LinkToVirtual | Intrinsic::LinkToInterface if index < 0 => {
                 dispatched(method.class(), method, CallTarget::Virtual { offset: index })
             }
             Intrinsic::LinkToVirtual | Intrinsic::LinkToInterface => {
                 let (through, resolved) = rung_runtime::link::selected_call(index as u32)?;
+                self.constants.borrow_mut().mention(through);
                 dispatched(through, resolved, CallTarget::Interface { selector: index as u32 })
             }
             _ => Callee::Direct(method.low()),
