@@ -43,6 +43,8 @@ pub struct Output {
     pub code: Code,
     pub tables: OptimizedTables,
     pub comments: Vec<(u32, String)>,
+    /// Names for the addresses of classes and methods in the code, if it has comments.
+    pub symbols: Vec<(u64, String)>,
     pub assumptions: Vec<Assumption>,
     /// The root slots that the code may read.
     pub constants: Vec<RootSlot>,
@@ -66,8 +68,19 @@ pub fn compile(
         None => format!("{} bci {bci}", host.method_name(method)),
     };
     let describe = options.comment_assembly.then_some(&describe as backend::Describe<'_>);
+    let symbol = |op| match op {
+        Op::Class(class) | Op::New(class) => {
+            Some((class.address().into(), format!("class {}", host.class_name(class))))
+        }
+        Op::Call { target: ir::CallTarget::Direct(method), .. } => {
+            Some((method.address().into(), host.method_name(method).to_string()))
+        }
+        _ => None,
+    };
+    let symbols =
+        graph.nodes.values().filter(|_| options.comment_assembly).filter_map(|node| symbol(node.op)).collect();
     let backend::Emitted { code, tables, comments } = backend::emit(graph, environment, options, describe)?;
-    Ok(Output { code, tables, comments, assumptions, constants, calls })
+    Ok(Output { code, tables, comments, symbols, assumptions, constants, calls })
 }
 
 /// All of a compile but the backend.

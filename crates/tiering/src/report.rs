@@ -55,7 +55,14 @@ impl Attempt {
         }));
     }
 
-    pub fn report(&self, code: &Code, placed: &CompiledCode, calls: Vec<CallSite>, comments: Vec<(u32, String)>) {
+    pub fn report(
+        &self,
+        code: &Code,
+        placed: &CompiledCode,
+        calls: Vec<CallSite>,
+        comments: Vec<(u32, String)>,
+        symbols: Vec<(u64, String)>,
+    ) {
         if !vm().events.wants(Topic::Compilation) {
             return;
         }
@@ -63,7 +70,7 @@ impl Attempt {
             address: placed.start.into(),
             bytes: code.placed_at(placed.start),
             comments,
-            symbols: stub_names(),
+            symbols: [symbols, stub_names()].concat(),
         });
         vm().events.emit(Event::Compile(Box::new(Compile {
             method: self.method.event_name(),

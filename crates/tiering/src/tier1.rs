@@ -16,7 +16,7 @@ impl Tiering {
             return false;
         };
         let Some(placed) = attempt.place(&code, CodeKind::Baseline(tables)) else { return false };
-        attempt.report(&code, placed, Vec::new(), comments);
+        attempt.report(&code, placed, Vec::new(), comments, Vec::new());
         placed.install_baseline();
         true
     }

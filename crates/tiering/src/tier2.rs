@@ -44,7 +44,7 @@ impl Tiering {
             Optimized { tables: output.tables, osr_bci, speculates: options.speculate, constants: output.constants };
         let code = attempt.place(&output.code, CodeKind::Optimized(optimized))?;
         // Told first, so that the log has the compile before any trap in its code.
-        attempt.report(&output.code, code, output.calls, output.comments);
+        attempt.report(&output.code, code, output.calls, output.comments, output.symbols);
         if away.run(|t| vm().hierarchy.install(t, code, &output.assumptions)) {
             self.expect_entry(code);
         }

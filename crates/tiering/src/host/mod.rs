@@ -26,6 +26,7 @@ pub struct Output {
     pub code: Code,
     pub tables: OptimizedTables,
     pub comments: Vec<(u32, String)>,
+    pub symbols: Vec<(u64, String)>,
     pub assumptions: Vec<Assumption>,
     pub calls: Vec<CallSite>,
     /// The root slots that were made for this code.
@@ -48,11 +49,11 @@ pub fn compile(
     osr_bci: Option<u16>,
 ) -> Result<Output, CompileFailure> {
     let host = RuntimeHost { constants: RefCell::new(Constants::new(away)), methods: RefCell::default(), mature_count };
-    let rung_optimizer::Output { code, tables, comments, assumptions, constants, calls } =
+    let rung_optimizer::Output { code, tables, comments, symbols, assumptions, constants, calls } =
         rung_optimizer::compile(&host, environment, options, method.low(), osr_bci)?;
     let assumptions = assumptions.into_iter().map(in_runtime_terms).collect();
     let constants = host.constants.into_inner().into_roots(&constants);
-    Ok(Output { code, tables, comments, assumptions, calls, constants })
+    Ok(Output { code, tables, comments, symbols, assumptions, calls, constants })
 }
 
 fn in_runtime_terms(assumption: host::Assumption) -> Assumption {
