@@ -41,7 +41,17 @@ impl Masm {
     pub fn mark_card(&mut self, slot: Mem, temporary: Reg) {
         self.lea(S64, temporary, slot);
         self.shr(S64, temporary, CARD_SHIFT as i32);
-        self.mov(S8, temporary.field(CARD_TABLE.start), i32::from(CARD_DIRTY));
+        self.dirty_card(temporary);
+    }
+
+    /// Stores only to a clean card. One cache line of cards covers 32 KB of objects, so threads that share nothing
+    /// would otherwise fight over it.
+    fn dirty_card(&mut self, index: Reg) {
+        let (card, done) = (index.field(CARD_TABLE.start), self.label());
+        self.cmp(S8, card, 0);
+        self.jcc(crate::Cond::NotEqual, done);
+        self.mov(S8, card, i32::from(CARD_DIRTY));
+        self.bind(done);
     }
 
     /// Marks the cards of the bytes from `start` up to `end`, of which there are some. Changes both registers.
@@ -50,7 +60,7 @@ impl Masm {
         self.shr(S64, start, CARD_SHIFT as i32);
         self.shr(S64, end, CARD_SHIFT as i32);
         let next = self.here();
-        self.mov(S8, start.field(CARD_TABLE.start), i32::from(CARD_DIRTY));
+        self.dirty_card(start);
         self.inc(S32, start);
         self.cmp(S32, start, end);
         self.jcc(crate::Cond::BelowEqual, next);
