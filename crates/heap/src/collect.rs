@@ -1,7 +1,7 @@
 //! One stop of the world: which collections run, and how the heap is sized after them.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rung_events::{Gc, GcCause, GcKind};
 
@@ -14,6 +14,9 @@ use crate::{Heap, Roots, compact, mark, scavenge, stress, verify};
 
 /// An unused soft reference is kept this long for each megabyte of free heap.
 const SOFT_MILLIS_PER_FREE_MIB: i64 = 1000;
+
+/// About what it takes to stop and wake one more running thread, which the collector cannot time.
+const PAUSE_PER_THREAD: Duration = Duration::from_micros(50);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
@@ -52,8 +55,11 @@ impl Heap {
         state.soft_clock = request.now_ms;
 
         let bytes = if fits { request.bytes } else { 0 };
+        let other_threads = self.retired_buffers.swap(0, Relaxed).saturating_sub(1);
         if request.cause == GcCause::Allocation && state.stress.is_none() {
-            state.sizing.note_pause(events.iter().map(|event| event.pause).sum(), state.spaces.used_bytes());
+            let pause =
+                events.iter().map(|event| event.pause).sum::<Duration>() + PAUSE_PER_THREAD * other_threads.min(16);
+            state.sizing.note_pause(pause, state.spaces.used_bytes());
         }
         state.sizing.fit_eden(state.spaces.used_bytes() + bytes);
         let in_old = request.old || state.is_large(bytes);

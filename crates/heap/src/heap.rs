@@ -1,6 +1,6 @@
 //! The heap as running threads see it: allocation and figures.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -29,6 +29,8 @@ pub struct Heap {
     pub(crate) collections: AtomicU64,
     /// The head of the list of references that await the reference handler, or 0.
     pub(crate) pending: AtomicUsize,
+    /// Since the last collection; it tells how many threads are at work.
+    pub(crate) retired_buffers: AtomicU32,
     roots: RootTable,
     max_bytes: usize,
 }
@@ -116,7 +118,8 @@ impl Heap {
         };
         let eden = Eden::default();
         eden.open(&mut state, 0);
-        Ok(Self { eden, state: Mutex::new(state), collections: 0.into(), pending: 0.into(), roots, max_bytes })
+        let (collections, pending, retired_buffers) = Default::default();
+        Ok(Self { eden, state: Mutex::new(state), collections, pending, retired_buffers, roots, max_bytes })
     }
 
     /// Lets the heap make quiet parts of the card table read-only, so that young collections can pass them by.
@@ -155,7 +158,7 @@ impl Heap {
             self.eden.take(bytes, bytes)?
         } else {
             let (start, taken) = self.eden.take(bytes, bytes + buffer_bytes)?;
-            self.retire_buffer(thread);
+            thread.taken_bytes.set(Self::allocated_by(thread));
             thread.tlab_top.set(start + bytes);
             thread.tlab_end.set(start + taken);
             thread.tlab_bytes.set(buffer_bytes);
@@ -173,6 +176,7 @@ impl Heap {
 
     /// Call it for every thread before [`Self::collect`], and when a thread ends.
     pub fn retire_buffer(&self, thread: &Thread) {
+        self.retired_buffers.fetch_add(u32::from(thread.tlab_end.get() != 0), Relaxed);
         thread.taken_bytes.set(Self::allocated_by(thread));
         thread.tlab_top.set(0);
         thread.tlab_end.set(0);

@@ -1,15 +1,20 @@
 //! How large the spaces are, and when the old one is collected.
 //!
-//! Eden starts small, where it stays in the processor's cache, and doubles while pauses take more than a share of
-//! the time that rises with its size: memory is spent only where it buys speed. It never takes more than half of
-//! the free heap, so it shrinks as live data nears the maximum.
+//! While pauses are very short, eden stays small enough for the processor's cache, which halves the cost of
+//! allocating. Otherwise it doubles while pauses take more than a share of the time that rises with its size: memory
+//! is spent only where it buys speed. It never takes more than half of the free heap, so it shrinks as live data
+//! nears the maximum.
 
 use std::time::{Duration, Instant};
 
 use crate::config::MIB;
 use crate::scavenge::{AgeTable, Tenuring};
 
-const FIRST_EDEN: usize = 8 * MIB;
+const SMALLEST_EDEN: usize = 4 * MIB;
+/// Pauses of up to this many seconds cost less than the cache misses of a larger eden.
+const SHORT_PAUSE: f64 = 120e-6;
+/// Eden shrinks only after this many collections at one size.
+const SETTLED_COLLECTIONS: u32 = 16;
 const LARGEST_EDEN: usize = 1024 * MIB;
 const EDEN_PER_SURVIVOR: usize = 4;
 /// At this size of eden, pauses may take 1% of the time before it grows; at twice the size, 2%.
@@ -35,7 +40,9 @@ pub(crate) struct Sizing {
     /// Decaying sums, in seconds, of recent pauses and of the time that they fell in.
     paused: f64,
     elapsed: f64,
+    mean_pause: f64,
     paused_at_this_size: f64,
+    collections_at_this_size: u32,
     last_pause_end: Instant,
 }
 
@@ -50,17 +57,19 @@ impl Sizing {
             tenuring_age: OLDEST_AGE,
             paused: 0.0,
             elapsed: 0.0,
+            mean_pause: 0.0,
             paused_at_this_size: 0.0,
+            collections_at_this_size: 0,
             last_pause_end: Instant::now(),
         };
-        sizing.wanted_eden = sizing.smallest_eden();
+        sizing.wanted_eden = sizing.within_limits((initial_bytes / 8 + 1).next_power_of_two() / 2);
         sizing.fit_eden(0);
         sizing.limit_old(0, 0);
         sizing
     }
 
-    fn smallest_eden(&self) -> usize {
-        FIRST_EDEN.max(self.initial_bytes / 8).min(self.largest_eden())
+    fn within_limits(&self, eden_bytes: usize) -> usize {
+        eden_bytes.max(SMALLEST_EDEN).min(self.largest_eden())
     }
 
     pub fn largest_eden(&self) -> usize {
@@ -127,18 +136,25 @@ impl Sizing {
         // The latest pause does not count yet: one long pause says little about those to come.
         let has_paid = self.paused_at_this_size >= (eden / MIB) as f64 * SECONDS_PER_FRESH_MIB;
         self.paused_at_this_size += pause.as_secs_f64();
-        if self.paused > allowed && has_paid && eden <= GENEROUS_EDEN.max(used) {
+        self.collections_at_this_size = self.collections_at_this_size.saturating_add(1);
+        self.mean_pause += (pause.as_secs_f64() - self.mean_pause) * (1.0 - DECAY);
+        if self.mean_pause < SHORT_PAUSE / 2.0 || self.paused < allowed / 16.0 {
+            // A quiet spell says that the pauses before it were outliers.
+            self.paused_at_this_size = 0.0;
+            if self.collections_at_this_size >= SETTLED_COLLECTIONS {
+                self.resize_eden(eden / 2);
+            }
+        } else if self.mean_pause > SHORT_PAUSE && self.paused > allowed && has_paid && eden <= GENEROUS_EDEN.max(used)
+        {
             self.resize_eden(eden * 2);
-        } else if self.paused < allowed / 16.0 {
-            self.resize_eden(eden / 2);
         }
     }
 
     fn resize_eden(&mut self, bytes: usize) {
-        let bytes = bytes.clamp(self.smallest_eden(), self.largest_eden());
+        let bytes = self.within_limits(bytes);
         if bytes != self.wanted_eden {
             self.paused *= self.wanted_eden as f64 / bytes as f64;
-            (self.wanted_eden, self.paused_at_this_size) = (bytes, 0.0);
+            (self.wanted_eden, self.paused_at_this_size, self.collections_at_this_size) = (bytes, 0.0, 0);
         }
     }
 }
@@ -148,7 +164,7 @@ mod tests {
     use super::*;
 
     fn eden_after(sizing: &mut Sizing, pause_micros: u64, used: usize) -> usize {
-        for _ in 0..100 {
+        for _ in 0..200 {
             // The program allocates 1 MB in a millisecond.
             let period = Duration::from_millis((sizing.wanted_eden / MIB) as u64);
             sizing.adapt(Duration::from_micros(pause_micros), period, used);
@@ -159,18 +175,18 @@ mod tests {
     #[test]
     fn eden_follows_the_cost_of_pauses() {
         let mut sizing = Sizing::new(0, 4096 * MIB);
-        assert_eq!(eden_after(&mut sizing, 10, 0), FIRST_EDEN);
+        assert_eq!(eden_after(&mut sizing, 100, 0), SMALLEST_EDEN);
         assert_eq!(eden_after(&mut sizing, 2000, 0), 64 * MIB);
         assert_eq!(eden_after(&mut sizing, 100_000, 0), 128 * MIB);
         assert_eq!(eden_after(&mut sizing, 100_000, 300 * MIB), 512 * MIB);
-        assert_eq!(eden_after(&mut sizing, 1, 0), FIRST_EDEN);
+        assert_eq!(eden_after(&mut sizing, 1, 0), SMALLEST_EDEN);
     }
 
     #[test]
     fn a_crowded_survivor_space_promotes_early() {
         let mut sizing = Sizing::new(0, 4096 * MIB);
         let mut ages = AgeTable::default();
-        ages[..2].fill(MIB / 4 * 3);
+        ages[..2].fill(MIB / 8 * 3);
         sizing.note_survivors(&ages);
         assert_eq!(sizing.tenuring().age, 2);
         sizing.note_survivors(&AgeTable::default());

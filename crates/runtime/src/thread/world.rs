@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -37,6 +37,12 @@ impl World {
 
     #[cold]
     pub(super) fn wait_for_restart(&self) {
+        // Many young collections take less time than waking from sleep does.
+        const SPIN: Duration = Duration::from_micros(30);
+        let started = Instant::now();
+        while self.is_stopping() && started.elapsed() < SPIN {
+            std::hint::spin_loop();
+        }
         self.restarted.wait_while(&mut self.gate.lock(), |()| self.is_stopping());
     }
 }
