@@ -1,16 +1,21 @@
 //! The order of the blocks in memory.
 //!
 //! Blocks are joined into chains along the most frequent edges first. An edge that would need a jump of its own
-//! counts for more, which moves a loop's test to its bottom. Chains that seldom run go to the end.
+//! counts for more, which moves a loop's test to its bottom. The chains follow each other by how often
+//! the code so far jumps to them, and those that seldom run go to the end.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use super::allocate::Allocation;
-use super::lir::{Function, Kind};
+use super::lir::{Function, Instruction, Kind};
 use crate::ir::{Block, Table};
 
 /// The weight of a `jmp`, against that of taking a conditional jump that is there anyway.
 const JUMP_WEIGHT: f32 = 1.5;
 /// A block is cold if it runs this seldom for each run of its loop or of the method.
 const COLD: f32 = 0.002;
+const MAX_REPEATED_INSTRUCTIONS: usize = 4;
 
 pub struct Layout {
     /// Without the blocks that do nothing but jump.
@@ -19,6 +24,8 @@ pub struct Layout {
     pub destination: Table<Block, Block>,
     /// Whether a block is the top of a hot loop.
     pub is_loop_top: Table<Block, bool>,
+    /// Whether a block had better be repeated than jumped to.
+    pub is_small: Table<Block, bool>,
 }
 
 impl Layout {
@@ -47,13 +54,22 @@ impl Layout {
 
         let mut chains = Chains::new(function);
         edges.into_iter().for_each(|(_, from, to)| chains.join(from, to));
-        let mut heads: Vec<Block> = blocks.into_iter().filter(|&block| !chains.has_previous[block]).collect();
-        heads.sort_by_key(|&head| is_cold[head]);
-        let chain = |head| std::iter::successors(Some(head), |&block| chains.next[block]);
-        let order: Vec<Block> = heads.into_iter().flat_map(chain).collect();
+        let order = chains.arrange(function, &destination, &is_cold);
         let is_loop_top = find_loop_tops(function, &order);
-        Self { order, destination, is_loop_top }
+        let mut is_small = Table::filled(function.blocks.len(), false);
+        order.iter().for_each(|&block| is_small[block] = is_worth_repeating(function, allocation, block));
+        Self { order, destination, is_loop_top, is_small }
     }
+}
+
+/// A few simple instructions, and then a return or a branch, which would take a jump anyway.
+fn is_worth_repeating(function: &Function, allocation: &Allocation, block: Block) -> bool {
+    let (instructions, assignments) = (&function.blocks[block], &allocation.blocks[block]);
+    let moves: usize = assignments.iter().map(|it| it.moves.len() + usize::from(it.result_slot.is_some())).sum();
+    let is_simple = |it: &Instruction| !it.is_call() && it.temporaries == 0;
+    instructions.len() + moves + allocation.entry_moves[block].len() <= MAX_REPEATED_INSTRUCTIONS
+        && instructions.iter().all(is_simple)
+        && instructions.last().is_some_and(|last| matches!(last.kind, Kind::Return | Kind::Branch(_)))
 }
 
 fn skip_empty_blocks(function: &Function, allocation: &Allocation) -> Table<Block, Block> {
@@ -118,6 +134,38 @@ impl Chains {
             has_previous: Table::filled(count, false),
             other_end: Table::filled(count, None),
         }
+    }
+
+    fn starting_at(&self, head: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(head), |&block| self.next[block])
+    }
+
+    fn arrange(
+        &self,
+        function: &Function,
+        destination: &Table<Block, Block>,
+        is_cold: &Table<Block, bool>,
+    ) -> Vec<Block> {
+        // Taken away once the chain is placed.
+        let mut head_of = Table::filled(function.blocks.len(), None);
+        for &head in function.cfg.order.iter().filter(|&&block| !self.has_previous[block]) {
+            self.starting_at(head).for_each(|block| head_of[block] = Some(head));
+        }
+        let mut order = Vec::with_capacity(function.cfg.order.len());
+        let mut waiting = BinaryHeap::from([(true, 0, Reverse(function.graph.entry()))]);
+        while let Some((_, _, Reverse(target))) = waiting.pop() {
+            let Some(head) = head_of[target] else { continue };
+            for block in self.starting_at(head) {
+                head_of[block] = None;
+                order.push(block);
+                for edge in &function.graph[block].successors {
+                    // Positive floats are in the order of their bits.
+                    let (to, frequency) = (destination[edge.target], function.frequency(block) * edge.probability);
+                    waiting.push((!is_cold[to], frequency.abs().to_bits(), Reverse(to)));
+                }
+            }
+        }
+        order
     }
 
     /// Puts `to` after `from` if they are the ends of two chains.

@@ -13,9 +13,9 @@
 //! moves a store below a later one, which on x86-64 is all that the publication of final fields needs.
 //!
 //! # Compressed references
-//! While the graph is optimized all references are [`Type::Ref`], and loads and stores convert. One late pass brings
-//! in [`Type::Narrow`] where the conversions cancel. Reference maps cannot describe such a value, so it is used only
-//! in its own block, before the next safepoint, and never in a frame state.
+//! While the graph is optimized all references are [`Type::Ref`], and loads and stores convert. The backend brings in
+//! [`Type::Narrow`] where the conversions cancel. Reference maps cannot describe such a value, so it never outlives a
+//! safepoint or enters a frame state.
 //!
 //! # What the backend is given
 //! No [`Op::Refine`] or [`Op::Anchor`], no pending replacements, no unused pure nodes, no critical edges, and current

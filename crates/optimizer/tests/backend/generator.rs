@@ -257,6 +257,10 @@ impl Builder {
     fn store(&mut self, ty: Type) {
         let (access, mut inputs) = self.place(ty);
         let mut value = self.expression(ty, 2);
+        if ty == Ref && self.budget < 4 {
+            let (access, place) = self.place(Ref);
+            value = self.node(Op::Load(access), Ref, &place);
+        }
         match (access.ty, self.below(4)) {
             (BasicType::Int | BasicType::Long, 0) => {
                 let old = self.node(Op::Load(access), ty, &inputs);
@@ -300,12 +304,16 @@ impl Builder {
             self.node(Op::Store { access, marks_card: true }, Void, &[place[0], value]);
         }
         let (object, null) = (self.node(Op::Load(access), Ref, &place), self.graph.null());
+        self.variables.push(object);
         self.with_state(Op::Guard(Test::NE, self.trap()), Void, &[object, null]);
+        self.variables.pop();
         let (access, mut place) = self.place(Long);
         place[0] = object;
         let field = self.node(Op::Load(access), Long, &place);
         self.assign(field);
-        self.assign(object);
+        if self.below(2) == 0 {
+            self.assign(object);
+        }
     }
 
     fn call(&mut self, nesting: usize) {

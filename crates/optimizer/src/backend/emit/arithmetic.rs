@@ -94,6 +94,7 @@ impl Emitter<'_> {
     fn shift(&mut self, op: ShiftOp, ty: Type, result: Reg, value: Operand, count: Operand) {
         let (size, has_bmi) = (size_of_type(ty), self.masm.cpu().bmi);
         match (op, value, count) {
+            (ShiftOp::Shl, _, Operand::Imm(1)) if value == result.into() => self.masm.add(size, result, result),
             (ShiftOp::Shl, Operand::Reg(value), Operand::Imm(1)) => {
                 self.masm.lea(size, result, value.at(0).indexed(value, 0));
             }

@@ -8,6 +8,9 @@ use super::{Allocated, Emitter};
 use crate::backend::lir::{Check, Kind, Source};
 use crate::ir::Block;
 
+/// A jump that runs less often, for each entry into the method, is not worth more code.
+const MIN_COPY_FREQUENCY: f32 = 0.1;
+
 impl<'a> Emitter<'a> {
     pub(super) fn control(&mut self, at: Allocated<'a>) {
         match at.instruction.kind {
@@ -21,7 +24,7 @@ impl<'a> Emitter<'a> {
                 let failed = self.slow_path(at, Purpose::Trap(trap));
                 self.jump_if(at, check, false, failed);
             }
-            Kind::Jump | Kind::Catch => self.go_to(self.successor(0)),
+            Kind::Jump | Kind::Catch => self.go_to(0),
             Kind::Branch(check) => {
                 let successors = &self.function.graph[self.block].successors;
                 // The successor that does not follow, or else the likelier one, gets the conditional jump.
@@ -31,7 +34,7 @@ impl<'a> Emitter<'a> {
                     _ => usize::from(successors[1].probability > successors[0].probability),
                 };
                 self.jump_if(at, check, taken == 0, self.labels[self.successor(taken)]);
-                self.go_to(self.successor(1 - taken));
+                self.go_to(1 - taken);
             }
             Kind::Switch(table) => self.switch(at, table),
             Kind::Return => {
@@ -49,9 +52,22 @@ impl<'a> Emitter<'a> {
         self.layout.destination[self.function.graph[self.block].successors[index].target]
     }
 
-    pub(super) fn go_to(&mut self, block: Block) {
-        if self.next_block != Some(block) {
-            self.masm.jmp(self.labels[block]);
+    /// Goes on to a successor: by falling through, by repeating it here if it is small, or by a jump.
+    fn go_to(&mut self, successor: usize) {
+        let (from, to, cfg) = (self.block, self.successor(successor), &self.function.cfg);
+        let frequency = self.function.frequency(from) * self.function.graph[from].successors[successor].probability;
+        if self.next_block == Some(to) {
+            return;
+        }
+        if self.layout.is_small[to] && frequency >= MIN_COPY_FREQUENCY && self.copies_left > 0 {
+            self.copies_left -= 1;
+            // A loop's poll is for its turns. The way in needs it only if a loop further out relies on it.
+            let polls = |id| self.function.blocks[cfg.loops[id].header].iter().any(|it| matches!(it.kind, Kind::Poll));
+            let is_covered = !cfg.has_irreducible_loop && cfg.loops_around(from).all(polls);
+            let enters_loop = cfg.loop_headed_by(to).is_some_and(|id| !cfg.is_in_loop(from, id));
+            self.block_contents(to, !(enters_loop && is_covered));
+        } else {
+            self.masm.jmp(self.labels[to]);
         }
     }
 

@@ -43,6 +43,7 @@ impl Emitter<'_> {
         match (ty, self.result_type(at)) {
             (_, Type::Ref) => self.masm.load_reference(at.result().reg(), address),
             (_, float @ (Type::Float | Type::Double)) => self.copy(float, at.result().into(), address.into()),
+            (BasicType::Int, Type::Long) => self.masm.movsx(S64, S32, at.result().reg(), address),
             (BasicType::Byte | BasicType::Short, _) => self.masm.movsx(S32, ty.into(), at.result().reg(), address),
             _ => self.masm.movzx(ty.into(), at.result().reg(), address),
         }

@@ -30,6 +30,8 @@ use super::registers::Register;
 use super::{Describe, Emitted};
 use crate::ir::{Block, Table, Type};
 
+const MAX_CHAINED_COPIES: u32 = 2;
+
 pub fn emit(
     function: &Function,
     allocation: &Allocation,
@@ -51,6 +53,7 @@ pub fn emit(
         has_frame: function.needs_frame || allocation.has_slots,
         block: function.graph.entry(),
         next_block: None,
+        copies_left: 0,
         slow_paths: Vec::new(),
         sites: SiteTables::new(function, allocation),
     };
@@ -76,6 +79,8 @@ struct Emitter<'a> {
     has_frame: bool,
     block: Block,
     next_block: Option<Block>,
+    /// How many more blocks may be repeated in place of jumps, before the next block.
+    copies_left: u32,
     slow_paths: Vec<SlowPath<'a>>,
     sites: SiteTables<'a>,
 }
@@ -155,7 +160,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn emit_block(&mut self, block: Block) {
-        self.block = block;
+        self.copies_left = MAX_CHAINED_COPIES;
         if self.layout.is_loop_top[block] {
             self.masm.align_within(32, 15);
             self.masm.align_within(16, 10);
@@ -165,6 +170,11 @@ impl<'a> Emitter<'a> {
             let role = if self.function.cfg.loop_headed_by(block).is_some() { ", loop header" } else { "" };
             self.masm.comment(format!("{block}: runs {:.3} times per entry{role}", self.function.frequency(block)));
         }
+        self.block_contents(block, true);
+    }
+
+    fn block_contents(&mut self, block: Block, polls: bool) {
+        self.block = block;
         self.allocation.entry_moves[block].iter().for_each(|&step| self.emit_move(step));
         for (instruction, assignment) in self.function.blocks[block].iter().zip(&self.allocation.blocks[block]) {
             let at = Allocated { instruction, assignment };
@@ -173,7 +183,9 @@ impl<'a> Emitter<'a> {
                 self.comment_on(state, || "null check".to_owned());
                 self.sites.add_fault(self.masm.here(), at, state, trap);
             }
-            self.instruction(at);
+            if polls || !matches!(instruction.kind, Kind::Poll) {
+                self.instruction(at);
+            }
             if let Some(offset) = assignment.result_slot {
                 self.copy(self.result_type(at), RBP.at(offset).into(), at.result().into());
             }

@@ -1,5 +1,6 @@
 //! Lowering of arithmetic.
 
+use rung_classfile::BasicType;
 use rung_masm::registers::*;
 use rung_masm::{AluOp, FloatOp, ShiftOp};
 
@@ -21,6 +22,14 @@ pub(super) fn alu_op(op: BinaryOp) -> Option<AluOp> {
 
 impl Lowering {
     pub(super) fn unary(&mut self, node: Value, op: UnaryOp, input: Value) {
+        let extended_from = match (op, self.graph[node].ty) {
+            (UnaryOp::Convert, Type::Long) => Some(BasicType::Int),
+            (UnaryOp::Truncate(ty), _) => Some(ty),
+            _ => None,
+        };
+        if extended_from.is_some_and(|ty| self.reload_as(node, input, ty)) {
+            return;
+        }
         let from = &self.graph[input];
         let keeps_bits = match (op, from.ty, self.graph[node].ty) {
             (UnaryOp::Convert, Type::Long, Type::Int) | (UnaryOp::Reinterpret, ..) => true,
@@ -43,6 +52,14 @@ impl Lowering {
         }
         if self.graph[node].ty.is_float() {
             return self.float_binary(node, op, left, right);
+        }
+        let masked_to = match (op, self.graph[node].ty, self.immediate(right)) {
+            (BinaryOp::And, Type::Int, Some(0xff)) => Some(BasicType::Boolean),
+            (BinaryOp::And, Type::Int, Some(0xffff)) => Some(BasicType::Char),
+            _ => None,
+        };
+        if masked_to.is_some_and(|ty| self.reload_as(node, left, ty)) {
+            return;
         }
         if op == BinaryOp::Add
             && let Some(address) = self.sum_as_address(left, right)

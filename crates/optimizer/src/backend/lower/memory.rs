@@ -110,6 +110,15 @@ impl Lowering {
         self.define(node, Kind::Load(access.ty, address));
     }
 
+    /// If `input` is an absorbable load of an int at least as wide as `ty`, defines `node` by loading a `ty` instead.
+    pub(super) fn reload_as(&mut self, node: Value, input: Value, ty: BasicType) -> bool {
+        let covers = |access: &Access| self.graph[input].ty == Type::Int && Size::from(access.ty) >= ty.into();
+        let Some(access) = self.absorbable_load(input).filter(covers) else { return false };
+        self.absorb(input);
+        self.load(node, Access { ty, ..access }, &self.graph[input].inputs.clone());
+        true
+    }
+
     pub(super) fn load_root(&mut self, node: Value, slot: Value) {
         let address = self.field_address(slot, 0);
         self.define(node, Kind::LoadRoot(address));
@@ -131,7 +140,14 @@ impl Lowering {
             return;
         }
         let parts = self.address_parts(access, place);
-        let value = self.encoded(value);
+        let value = match self.graph[value].op {
+            // The store drops the same bits.
+            Op::Unary(UnaryOp::Truncate(ty)) if Size::from(ty) >= access.ty.into() && self.can_absorb(value) => {
+                self.absorb(value);
+                self.graph[value].inputs[0]
+            }
+            _ => self.encoded(value),
+        };
         let address = self.address(parts);
         let source = self.stored_source(value);
         self.push(Kind::Store(access.ty.into(), address, source));

@@ -8,6 +8,7 @@ mod calls;
 mod checks;
 mod memory;
 mod peephole;
+mod prepare;
 mod usage;
 
 use std::mem::{replace, take};
@@ -24,7 +25,7 @@ const MAX_UNCHECKED_NODES: usize = 256;
 
 pub fn lower(mut graph: Graph, cpu: Cpu) -> Function {
     let cfg = Cfg::compute(&graph);
-    remove_trivial_phis(&mut graph, &cfg);
+    prepare::prepare(&mut graph, &cfg);
     let usage = Usage::compute(&graph, &cfg);
     let nodes = || cfg.order.iter().flat_map(|&block| &graph[block].nodes);
     let calls = nodes().any(|&node| graph[node].op.is_call());
@@ -54,18 +55,6 @@ pub fn lower(mut graph: Graph, cpu: Cpu) -> Function {
     let Lowering { graph, outgoing_slots, .. } = lowering;
     let state_values = list_state_values(&graph, &blocks);
     Function { graph, cfg, blocks, state_values, outgoing_slots, needs_frame }
-}
-
-/// With these gone, only an edge that is its block's one way out can need moves.
-fn remove_trivial_phis(graph: &mut Graph, cfg: &Cfg) {
-    for &block in &cfg.order {
-        if graph[block].predecessors.len() == 1 {
-            for phi in graph[block].phis.clone() {
-                graph.replace(phi, graph[phi].inputs[0]);
-            }
-        }
-    }
-    graph.apply_replacements();
 }
 
 fn list_state_values(graph: &Graph, blocks: &Table<Block, Vec<Instruction>>) -> Table<StateId, Option<Box<[Value]>>> {

@@ -4,7 +4,7 @@ use rung_abi::memory_map::NULL_GUARD;
 use rung_masm::Cond;
 
 use crate::backend::lir::{Address, Check, Instruction, Kind, Source};
-use crate::ir::{Graph, Op, Type, UnaryOp, Value};
+use crate::ir::{Graph, Type, Value};
 
 /// How many instructions either improvement looks ahead.
 const WINDOW: usize = 48;
@@ -25,22 +25,13 @@ pub fn fold_null_checks(graph: &Graph, instructions: &mut Vec<Instruction>) {
         }
         let next = later.iter_mut().take(WINDOW).find(|instruction| !only_computes(instruction.kind));
         if let Some(access) = next
-            && faulting_object(graph, access).is_some_and(|base| identity(graph, base) == identity(graph, object))
+            && faulting_object(graph, access) == Some(object)
         {
             access.null_check = guard.state.map(|state| (state, trap));
             is_folded[index] = true;
         }
     }
-    let mut is_folded = is_folded.into_iter();
-    instructions.retain(|_| is_folded.next() == Some(false));
-}
-
-/// The same for a reference and its narrow form.
-fn identity(graph: &Graph, value: Value) -> Value {
-    match graph[value].op {
-        Op::Unary(UnaryOp::Decode | UnaryOp::Encode) => graph[value].inputs[0],
-        _ => value,
-    }
+    remove_marked(instructions, is_folded);
 }
 
 /// Whether the operation touches no memory and cannot fail.
@@ -73,32 +64,45 @@ fn faulting_object(graph: &Graph, instruction: &Instruction) -> Option<Value> {
     usize::try_from(address.displacement).is_ok_and(|offset| offset + 8 <= NULL_GUARD.end).then_some(object)
 }
 
-/// Tells each allocation which of its words are about to be filled.
-pub fn skip_needless_zeroing(instructions: &mut [Instruction]) {
+/// Tells each allocation which of its words are about to be filled, and drops the stores of zero that follow it.
+pub fn skip_needless_zeroing(instructions: &mut Vec<Instruction>) {
+    if !instructions.iter().any(|instruction| matches!(instruction.kind, Kind::New { .. })) {
+        return;
+    }
+    let mut is_needless = vec![false; instructions.len()];
     for index in 0..instructions.len() {
         let (allocation, later) = instructions[index..].split_first_mut().expect("the index is in range");
         if let (Kind::New { filled, .. }, Some(object)) = (&mut allocation.kind, allocation.result) {
-            let bytes = bytes_stored_unseen(object, &later[..later.len().min(WINDOW)]);
+            let bytes = bytes_stored_unseen(object, later.iter().zip(&mut is_needless[index + 1..]).take(WINDOW));
             *filled = (0..16).map(|word| u32::from((bytes >> (8 * word)) as u8 == u8::MAX) << word).sum();
         }
     }
+    remove_marked(instructions, is_needless);
 }
 
-/// A bit for each of the object's first bytes that is written before the object can be read, by anyone.
-fn bytes_stored_unseen(object: Value, instructions: &[Instruction]) -> u128 {
+/// A bit for each of the object's first bytes that is written before the object can be read, by anyone. Marks the
+/// stores that would write zero over zero.
+fn bytes_stored_unseen<'a>(object: Value, later: impl Iterator<Item = (&'a Instruction, &'a mut bool)>) -> u128 {
     let mut bytes = 0;
-    for instruction in instructions.iter().take_while(|it| it.state.is_none() && it.null_check.is_none()) {
+    for (instruction, is_needless) in later.take_while(|(it, _)| it.state.is_none() && it.null_check.is_none()) {
         let uses = instruction.uses.iter().filter(|used| used.value == object).count();
         match (instruction.kind, uses) {
             (_, 0) | (Kind::MarkCard(_), _) => {}
-            (Kind::Store(size, Address { base: Some(base), index: None, displacement, .. }, _), 1)
-                if instruction.value_of(base) == object =>
-            {
-                let mask = (1u128 << (1 << size.shift())) - 1;
-                bytes |= mask.checked_shl(displacement as u32).unwrap_or(0);
+            (
+                Kind::Store(size, Address { base: Some(base), index: None, displacement: offset @ 0..=120, .. }, value),
+                1,
+            ) if instruction.value_of(base) == object => {
+                let stored = ((1u128 << (1 << size.shift())) - 1) << offset;
+                *is_needless = value == Source::Imm(0) && bytes & stored == 0;
+                bytes |= if *is_needless { 0 } else { stored };
             }
             _ => break,
         }
     }
     bytes
+}
+
+fn remove_marked(instructions: &mut Vec<Instruction>, marks: Vec<bool>) {
+    let mut marks = marks.into_iter();
+    instructions.retain(|_| marks.next() == Some(false));
 }

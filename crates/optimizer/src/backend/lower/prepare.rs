@@ -1,0 +1,111 @@
+//! Changes to the graph that matter only to the choice of instructions and registers.
+
+use rung_classfile::BasicType;
+
+use crate::ir::{BinaryOp, Cfg, Condition, Graph, Node, Op, Table, Test, Type, Value};
+
+pub fn prepare(graph: &mut Graph, cfg: &Cfg) {
+    remove_trivial_phis(graph, cfg);
+    keep_references_narrow(graph, cfg);
+    delay_increments(graph, cfg);
+}
+
+/// With these gone, only an edge that is its block's one way out can need moves.
+fn remove_trivial_phis(graph: &mut Graph, cfg: &Cfg) {
+    for &block in &cfg.order {
+        if graph[block].predecessors.len() == 1 {
+            for phi in graph[block].phis.clone() {
+                graph.replace(phi, graph[phi].inputs[0]);
+            }
+        }
+    }
+    graph.apply_replacements();
+}
+
+/// Leaves a loaded reference compressed if it is only stored, tested for null or used to reach a field, all before
+/// the next safepoint. An address can do the shift, so `a.b.c` takes one instruction and one cycle less.
+fn keep_references_narrow(graph: &mut Graph, cfg: &Cfg) {
+    // A region is a tree of straight-line code without safepoints. This is the one in which each load is still narrow.
+    let mut narrow_in: Table<Value, Option<u32>> = Table::filled(graph.nodes.len(), None);
+    let mut last_region = Table::filled(graph.blocks.len(), 0);
+    let (mut regions, mut stateful) = (0, Vec::new());
+    for &block in &cfg.order {
+        regions += 1;
+        let mut region = if let [only] = graph[block].predecessors[..] { last_region[only] } else { regions };
+        for &value in &graph[block].nodes {
+            let node = &graph[value];
+            for (index, &input) in node.inputs.iter().enumerate() {
+                narrow_in[input].take_if(|home| *home != region || !takes_narrow(graph, node, index));
+            }
+            if matches!(node.op, Op::Load(access) if access.ty == BasicType::Reference) {
+                narrow_in[value] = Some(region);
+            }
+            stateful.extend(node.state.map(|state| (value, state)));
+            if node.op.is_safepoint() {
+                regions += 1;
+                region = regions;
+            }
+        }
+        last_region[block] = region;
+    }
+    let phis = cfg.order.iter().flat_map(|&block| &graph[block].phis);
+    phis.flat_map(|&phi| &graph[phi].inputs).for_each(|&input| narrow_in[input] = None);
+
+    // Frame states cannot hold a narrow value. But where a null check fails, its operand is known.
+    let mut is_seen = Table::filled(graph.states.len(), false);
+    for (value, mut state) in stateful {
+        if let (Op::Guard(Test::NE, _), &[tested, null]) = (graph[value].op, &graph[value].inputs[..])
+            && narrow_in[tested].is_some()
+        {
+            let mut frame = graph[state].clone();
+            frame.values_mut().filter(|slot| **slot == tested).for_each(|slot| *slot = null);
+            state = graph.states.push(frame);
+            graph[value].state = Some(state);
+        } else if std::mem::replace(&mut is_seen[state], true) {
+            continue;
+        }
+        graph.visit_state_values(state, |used| narrow_in[used] = None);
+    }
+    for load in narrow_in.ids().filter(|&value| narrow_in[value].is_some()) {
+        graph[load].ty = Type::Narrow;
+    }
+}
+
+fn takes_narrow(graph: &Graph, user: &Node, input: usize) -> bool {
+    let count = user.inputs.len();
+    match user.op {
+        Op::Load(_) => count == 1,
+        Op::Store { .. } => count == 2 || input == count - 1,
+        Op::Guard(test, _) | Op::Branch(test) | Op::Select(test) => {
+            matches!(test, Test::Compare(Condition::Eq | Condition::Ne)) && input == 0 && graph.is_null(user.inputs[1])
+        }
+        _ => false,
+    }
+}
+
+/// Moves each `x + constant` down to its first use, or the block's end. In `a[i++]` the old `i` is needed until the
+/// access is checked, and after that the new one can have its register.
+fn delay_increments(graph: &mut Graph, cfg: &Cfg) {
+    const MAX_DELAYED: usize = 4;
+    let mut delayed: Vec<Value> = Vec::new();
+    for &block in &cfg.order {
+        let nodes = std::mem::take(&mut graph[block].nodes);
+        let mut reordered = Vec::with_capacity(nodes.len());
+        for value in nodes {
+            let node = &graph[value];
+            if node.op.is_terminator() || node.op.is_call() || delayed.len() == MAX_DELAYED {
+                reordered.append(&mut delayed);
+            }
+            if !delayed.is_empty() {
+                let mut release = |used| reordered.extend(delayed.extract_if(.., |it| *it == used));
+                node.inputs.iter().copied().for_each(&mut release);
+                node.state.into_iter().for_each(|state| graph.visit_state_values(state, &mut release));
+            }
+            let is_increment = node.op == Op::Binary(BinaryOp::Add)
+                && graph[node.inputs[0]].op == Op::Phi
+                && graph[node.inputs[1]].op.is_constant();
+            if is_increment { &mut delayed } else { &mut reordered }.push(value);
+        }
+        graph[block].nodes = reordered;
+    }
+}
