@@ -13,6 +13,7 @@ public class OddBytecode {
         int castToMissing(Object o);
         int loopBySwitch(int x);
         int hugeFrame(int x);
+        int enterLoopSideways(int x);
     }
 
     static Odd build() throws Exception {
@@ -45,6 +46,10 @@ public class OddBytecode {
         b.local(21, 5000);
         b.emit(172);
         b.method(1, "hugeFrame", "(I)I", 1, 5001);
+
+        // x &= 63; if (x < 0) goto head; goto side; head: x -= 4; side: if (x > 0) goto head; return x;
+        b.emit(27, 16, 63, 126, 60, 27, 155, 0, 6, 167, 0, 6, 132, 1, -4, 27, 157, -1, -4, 27, 172);
+        b.method(1, "enterLoopSideways", "(I)I", 2, 2);
         return (Odd) b.instance();
     }
 
@@ -87,6 +92,7 @@ public class OddBytecode {
         show("an object does", x -> odd.castToMissing(odd));
         show("backward switch", x -> odd.loopBySwitch(1000));
         show("huge frame", odd::hugeFrame);
+        show("only the side entry of a loop is used", odd::enterLoopSideways);
         Spread spread = OddBytecode::spread;
         show("stack arguments", x -> spread.of(x, 2, "three", 4.5, 5, 6, "seven", 8.5f));
         show("and an appendix", x -> x + "/" + (x + 1L) + "/" + x / 2.0 + "/" + (char) (x & 63 | 64) + "/" + -x);

@@ -89,7 +89,7 @@ impl<'p, 'a> Parser<'p, 'a> {
     fn visit(&mut self, position: usize) -> Flowing<std::convert::Infallible> {
         self.stop = self.plan.order[position];
         let block = &self.plan.flow.blocks()[self.stop.block];
-        self.merge_arrivals(position)?;
+        self.merge_arrivals(position).or_else(|Ended| self.await_side_entry(position))?;
         self.move_to(block.start);
         if let Some(plan) = &self.plan.loops[position] {
             self.begin_loop(position, plan);
@@ -145,6 +145,18 @@ impl<'p, 'a> Parser<'p, 'a> {
             values.iter().all(|&value| self.b.graph[value].ty == ty).then(|| self.b.merged(&values))
         };
         self.slots = (0..waiting[0].1.len()).map(&mut merge).collect();
+        Ok(())
+    }
+
+    /// Nothing has reached the stop so far. If it heads a loop with another entry, a back edge still may, so the loop
+    /// is parsed as entered from a block that is itself unreachable.
+    fn await_side_entry(&mut self, position: usize) -> Flowing {
+        self.plan.loops[position].as_ref().filter(|plan| plan.assigned.is_none()).ok_or(Ended)?;
+        let flow = self.plan.flow;
+        let kinds = flow.slots_at(flow.blocks()[self.stop.block].start).ok_or(Ended)?;
+        let graph = &mut self.b.graph;
+        self.slots = kinds.all().iter().map(|kind| Some(graph.constant(kind.value_kind()?.into(), 0))).collect();
+        self.b.block = graph.new_block(graph[self.b.block].frequency);
         Ok(())
     }
 
