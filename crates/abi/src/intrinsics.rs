@@ -16,6 +16,8 @@ pub enum Intrinsic {
     ArrayCopy,
     /// `Reference.get`, whose load must not be moved across a safepoint.
     ReferenceGet,
+    /// `refersTo0`, on which `ThreadLocal` and `WeakHashMap` look up. Its load is like that of `ReferenceGet`.
+    RefersTo,
     ReachabilityFence,
     GetCallerClass,
     IsInstance,
@@ -138,7 +140,10 @@ fn table_of(class: &[u8]) -> Option<Table> {
         b"java/lang/Long" => |name, _| Some(Bits(bit_function(name)?, BasicType::Long)),
         b"java/lang/Math" => |name, descriptor| descriptor.starts_with(b"(D").then(|| math(name)).flatten(),
         b"java/lang/StrictMath" => by_name!(b"sqrt" => Math(MathFunction::Sqrt)),
-        b"java/lang/ref/Reference" => by_name!(b"get" => ReferenceGet, b"reachabilityFence" => ReachabilityFence),
+        b"java/lang/ref/Reference" => {
+            by_name!(b"get" => ReferenceGet, b"reachabilityFence" => ReachabilityFence, b"refersTo0" => RefersTo)
+        }
+        b"java/lang/ref/PhantomReference" => by_name!(b"refersTo0" => RefersTo),
         b"java/lang/reflect/Array" => by_name!(b"newArray" => NewArray),
         b"java/lang/invoke/MethodHandleImpl" => {
             by_name!(b"isCompileConstant" => IsCompileConstant, b"profileBoolean" => ProfileBoolean)

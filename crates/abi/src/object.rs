@@ -32,6 +32,8 @@ pub const HASH_SHIFT: u32 = 8;
 
 /// In a `java.lang.Class` object: the 32-bit address of the [`crate::class::Class`] that it stands for.
 pub const MIRROR_CLASS_OFFSET: i32 = 8;
+/// In a `java.lang.ref.Reference`: the referent.
+pub const REFERENT_OFFSET: i32 = 8;
 /// In a `MemberName`: the 32-bit address of the resolved [`crate::method::Method`].
 pub const MEMBER_METHOD_OFFSET: i32 = 8;
 /// In a `MemberName`: a selector for `linkToInterface`, or a field's offset. For `linkToVirtual`, a vtable offset

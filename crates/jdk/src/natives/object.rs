@@ -33,11 +33,9 @@ pub(super) static NATIVES: Natives = &[
             ("getAndClearReferencePendingList", |t, _| Ok(t.take_pending_references().into())),
             ("hasReferencePendingList", |_, _| Ok(vm().heap.has_pending_references().into())),
             ("waitForReferencePendingList", |t, _| Ok(Value::from(t.wait_for_pending_references()))),
-            ("refersTo0", refers_to),
             ("clear0", |t, args| Ok(Value::from(REFERENCE_REFERENT.store(t, args.this(), None)))),
         ],
     ),
-    ("java/lang/ref/PhantomReference", &[("refersTo0", refers_to)]),
 ];
 
 fn identity_hash(t: &mut Thread, args: Arguments) -> JResult<Value> {
@@ -63,8 +61,4 @@ fn null_pointer_message(t: &mut Thread, args: Arguments) -> JResult<Value> {
             null_message::describe(frame.method.class().pool(), frame.method.member(), frame.bci.into())
         });
     message.map(|text| t.new_string_from_mutf8(&text)).transpose().map(Value::from)
-}
-
-fn refers_to(t: &mut Thread, args: Arguments) -> JResult<Value> {
-    Ok((REFERENCE_REFERENT.get(args.this().get(t)) == args.object(1).map(|object| object.get(t))).into())
 }

@@ -1,9 +1,11 @@
-//! `System.arraycopy`, and the copy loop under it.
+//! `System.arraycopy`, the `clone` of arrays, and the copy loop under them.
 
 use std::mem::offset_of;
 
 use rung_abi::class::{Class, Shape};
-use rung_abi::object::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, REFERENCE_SHIFT};
+use rung_abi::object::{
+    ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, HEADER_BYTES, OBJECT_ALIGNMENT, REFERENCE_SHIFT,
+};
 
 use super::begin_stub;
 use crate::registers::*;
@@ -158,5 +160,27 @@ pub(super) fn array_copy(masm: &mut Masm, copy_memory: Label, leave_to_body: Lab
     masm.inc(S32, cursor);
     masm.cmp(S32, cursor, length);
     masm.jcc(Cond::Below, next);
+    masm.ret();
+}
+
+/// `Object.clone` for an array that fits the allocation buffer. The copy is young, so it needs no card marks.
+pub(super) fn clone_array(masm: &mut Masm, copy_memory: Label, leave_to_body: Label) {
+    let (original, class, bytes, copy, end) = (ARGUMENTS[0], R10, R11, RBX, R12);
+    masm.load_class(class, original);
+    masm.cmp(S32, class.field(offset_of!(Class, element)), 0);
+    masm.jcc(Cond::Equal, leave_to_body);
+    masm.mov(S32, bytes, original.at(ARRAY_LENGTH_OFFSET));
+    masm.movzx(S8, RCX, class.field(offset_of!(Class, element_shift)));
+    masm.shl(S64, bytes, RCX);
+    masm.add(S64, bytes, ARRAY_DATA_OFFSET + OBJECT_ALIGNMENT as i32 - 1);
+    masm.and(S64, bytes, -(OBJECT_ALIGNMENT as i32));
+    masm.allocate_bytes(copy, bytes, end, leave_to_body);
+    // The upper half is the status word: no hash, and unlocked.
+    masm.mov(S64, copy.at(CLASS_OFFSET), class);
+    masm.lea(S64, FROM, original.at(HEADER_BYTES));
+    masm.lea(S64, TO, copy.at(HEADER_BYTES));
+    masm.lea(S64, BYTES, bytes.at(-HEADER_BYTES));
+    masm.call(copy_memory);
+    masm.copy(RAX, copy);
     masm.ret();
 }

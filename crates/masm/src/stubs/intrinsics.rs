@@ -7,7 +7,9 @@ use rung_abi::class::Class;
 use rung_abi::intrinsics::{BitFunction, Intrinsic, MathFunction, UnsafeAccess};
 use rung_abi::memory_map::{GLOBALS, Globals};
 use rung_abi::method::Method;
-use rung_abi::object::{HASH_SHIFT, MEMBER_INDEX_OFFSET, MEMBER_METHOD_OFFSET, MIRROR_CLASS_OFFSET, STATUS_OFFSET};
+use rung_abi::object::{
+    HASH_SHIFT, MEMBER_INDEX_OFFSET, MEMBER_METHOD_OFFSET, MIRROR_CLASS_OFFSET, REFERENT_OFFSET, STATUS_OFFSET,
+};
 use rung_abi::thread::Thread;
 
 use super::{array_copy, begin_stub};
@@ -29,6 +31,7 @@ pub(super) fn emit(masm: &mut Masm, select_interface: Label, copy_memory: Label)
 fn with_stubs() -> Vec<Intrinsic> {
     use {BasicType::*, BitFunction::*, Intrinsic::*, MathFunction::*, UnsafeAccess::*};
     let mut all = vec![GetClass, IdentityHash, CurrentThread, OnSpinWait, ArrayCopy, CompilerFence, FullFence];
+    all.extend([Clone, RefersTo]);
     all.extend([IsInstance, IsAssignableFrom, IsArray, IsPrimitive, IsInterface]);
     all.extend([InvokeBasic, LinkToStatic, LinkToSpecial, LinkToVirtual, LinkToInterface]);
     all.extend([Int, Long, Float, Double].map(Reinterpret));
@@ -59,6 +62,7 @@ impl Emitter<'_> {
         let stub = begin_stub(self.masm);
         match intrinsic {
             ArrayCopy => array_copy::array_copy(self.masm, self.copy_memory, self.leave_to_body),
+            Clone => array_copy::clone_array(self.masm, self.copy_memory, self.leave_to_body),
             InvokeBasic | LinkToStatic | LinkToSpecial | LinkToVirtual | LinkToInterface => {
                 self.method_handle_target(intrinsic);
                 self.masm.jump_to_method();
@@ -97,6 +101,11 @@ impl Emitter<'_> {
                 self.masm.mov(S32, RAX, R10);
             }
             CurrentThread => self.masm.mov(S64, RAX, THREAD.field(offset_of!(Thread, thread_object))),
+            RefersTo => {
+                self.masm.load_reference(R10, FIRST.at(REFERENT_OFFSET));
+                self.masm.cmp(S64, R10, SECOND);
+                self.result_from_flags(Cond::Equal);
+            }
             OnSpinWait => self.masm.pause(),
             CompilerFence => {}
             FullFence => self.masm.full_fence(),

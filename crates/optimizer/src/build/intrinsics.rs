@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use rung_abi::class::Class;
 use rung_abi::intrinsics::{BitFunction, Intrinsic, MathFunction, UnsafeAccess};
-use rung_abi::object::{HASH_SHIFT, MIRROR_CLASS_OFFSET, STATUS_OFFSET};
+use rung_abi::object::{HASH_SHIFT, MIRROR_CLASS_OFFSET, REFERENT_OFFSET, STATUS_OFFSET};
 use rung_classfile::{AccessFlags, BasicType};
 use rung_events::TrapReason;
 use smallvec::SmallVec;
@@ -69,6 +69,16 @@ impl Builder<'_> {
             }
             Intrinsic::IsCompileConstant => {
                 self.graph.int(self.graph[self.graph.unrefined(arguments[0])].op.is_constant().into())
+            }
+            Intrinsic::RefersTo => {
+                // The collector clears the referent, so no load of it may stand for a later one.
+                let access = Access {
+                    alias: Alias::Any,
+                    order: Order::Ordered,
+                    ..Access::immutable(BasicType::Reference, REFERENT_OFFSET)
+                };
+                let referent = self.load(access, &arguments[..1], Facts::of_basic(BasicType::Reference));
+                self.select(Question::compare(Condition::Eq, referent, arguments[1]), 1, 0)
             }
             Intrinsic::ProfileBoolean => arguments[0],
             Intrinsic::Reinterpret(to) => self.unary(UnaryOp::Reinterpret, Type::of(to), arguments[0]),

@@ -357,6 +357,7 @@ pub(crate) fn load_core_classes(t: &mut Thread) -> JResult<()> {
     let reference = vm().boot_loader.load(t, b"java/lang/ref/Reference")?;
     let soft = vm().boot_loader.load(t, b"java/lang/ref/SoftReference")?;
     let offset = |class: &Class, name: &[u8]| class.field_named(name).map_or(0, |field| field.offset);
+    assert_eq!(offset(reference, b"referent"), rung_abi::object::REFERENT_OFFSET as u32);
     vm().heap.set_reference_layout(rung_heap::ReferenceLayout {
         referent: offset(reference, b"referent"),
         next: offset(reference, b"next"),
