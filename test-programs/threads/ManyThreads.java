@@ -1,3 +1,4 @@
+// vm-options: -Xlog:disable
 import java.util.*;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -7,6 +7,8 @@ use std::ffi::c_char;
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
+#[cfg(test)]
+pub(crate) use self::unreached::REFUSED;
 use crate::natives::system;
 
 #[unsafe(no_mangle)]

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 /// The short and the long name, in the order in which they are tried. The parts are in UTF-16, the class's with
 /// slashes. `None` if a part cannot be told from an escape, in which case JNI gives the method no name.
-pub(super) fn symbol_names(class: &[u16], method: &[u16], descriptor: &[u16]) -> Option<[String; 2]> {
+pub fn symbol_names(class: &[u16], method: &[u16], descriptor: &[u16]) -> Option<[String; 2]> {
     let parameters = descriptor.get(1..descriptor.iter().rposition(|&unit| unit == u16::from(b')'))?)?;
     let short = format!("Java_{}_{}", escape(class)?, escape(method)?);
     let long = format!("{short}__{}", escape(parameters)?);

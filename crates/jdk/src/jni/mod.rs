@@ -28,6 +28,8 @@ mod variadic;
 pub use bind::bind;
 pub use env::Env;
 pub use library::open_jdk_library;
+#[cfg(test)]
+pub use mangle::symbol_names;
 pub use references::JObject;
 pub use values::{CText, ToC};
 

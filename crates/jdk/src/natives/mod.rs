@@ -3,6 +3,8 @@
 mod access_control;
 mod array_copy;
 mod assertions;
+#[cfg(test)]
+mod coverage;
 mod module;
 mod object;
 mod properties;
@@ -39,11 +41,13 @@ static TABLES: &[Natives] = &[
 /// For `registerNatives` in a class whose natives are all built in.
 pub(crate) const NO_OP: Native = |_, _| Ok(Value::Void);
 
+fn names(key: &str, name: &[u8], descriptor: &[u8]) -> bool {
+    key.as_bytes().strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest == descriptor)
+}
+
 fn find(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Native> {
-    let names_it =
-        |key: &str| key.as_bytes().strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest == descriptor);
     let tables = TABLES.iter().copied().flatten().filter(|(holder, _)| holder.as_bytes() == class);
-    tables.flat_map(|(_, methods)| *methods).find(|(key, _)| names_it(key)).map(|&(_, native)| native)
+    tables.flat_map(|(_, methods)| *methods).find(|(key, _)| names(key, name, descriptor)).map(|&(_, native)| native)
 }
 
 /// The VM's own code for a method, which `RegisterNatives` does not replace.
