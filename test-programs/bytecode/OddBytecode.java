@@ -22,7 +22,7 @@ public class OddBytecode {
             b.emit(27, 172);
             b.method(1, "to" + type.split(" ")[0], "(I)" + type.split(" ")[1], 1, 2);
         }
-        b.emit(1, 191);
+        b.emit(0, 1, 191);
         b.method(1, "throwNull", "(I)I", 1, 2);
         b.emit(42, 195, 27, 172);
         b.method(0x21, "unlockOwnLock", "(I)I", 1, 2);

@@ -159,11 +159,13 @@ impl Compiler<'_> {
     pub fn emit_real_calls(&mut self) {
         for call in std::mem::take(&mut self.real_calls) {
             let saved = self.masm.label();
-            for (label, state) in call.fallbacks {
+            for (position, (label, state)) in call.fallbacks.into_iter().enumerate() {
+                if position > 0 {
+                    self.masm.jmp(saved);
+                }
                 self.masm.bind(label);
                 self.state = state;
                 self.spill_operands(0);
-                self.masm.jmp(saved);
             }
             self.masm.bind(saved);
             self.state.cache = Default::default();

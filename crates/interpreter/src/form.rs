@@ -2,18 +2,18 @@
 
 use rung_abi::BasicType;
 use rung_classfile::ValueKind;
-use rung_classfile::bytecode::{IfOperands, Operation, decode, info, op};
+use rung_classfile::bytecode::{IfOperands, OPCODES, Operation, decode, info, op};
 
 /// An opcode, and what else `quicken` knows about an instruction that its handler would otherwise have to test.
 ///
 /// Opcodes that do the same to the same bits share a form: `iload_0` stands for every one-byte load of one slot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Form {
     pub opcode: u8,
     pub detail: Detail,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
     None,
     /// The instruction follows `wide`.
@@ -51,6 +51,23 @@ impl Cached {
 }
 
 impl Form {
+    /// One more than the highest [`Self::number`].
+    pub const COUNT: usize = OPCODES.len() * Self::DETAILS;
+    const TYPES: usize = BasicType::Void as usize + 1;
+    const DETAILS: usize = 3 + 2 * Self::TYPES;
+
+    /// An index for tables of forms.
+    pub fn number(self) -> usize {
+        let detail = match self.detail {
+            Detail::None => 0,
+            Detail::Wide => 1,
+            Detail::Backward => 2,
+            Detail::Type(value_type) => 3 + value_type as usize,
+            Detail::Unlocking(value_type) => 3 + Self::TYPES + value_type as usize,
+        };
+        detail * OPCODES.len() + usize::from(self.opcode)
+    }
+
     pub const fn plain(opcode: u8) -> Self {
         Self { opcode, detail: Detail::None }
     }
@@ -70,8 +87,8 @@ impl Form {
 
     /// What the instruction does. The operands in it are placeholders.
     pub fn operation(self) -> Operation<'static> {
-        static EXAMPLES: [[u8; 20]; 202] = {
-            let (mut all, mut opcode) = ([[0; 20]; 202], 0);
+        static EXAMPLES: [[u8; 20]; OPCODES.len()] = {
+            let (mut all, mut opcode) = ([[0; 20]; OPCODES.len()], 0);
             while opcode < all.len() {
                 all[opcode][0] = opcode as u8;
                 opcode += 1;

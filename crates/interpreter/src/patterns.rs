@@ -5,7 +5,6 @@
 
 use std::sync::LazyLock;
 
-use hashbrown::HashMap;
 use rung_abi::BasicType::{self, *};
 use rung_classfile::bytecode::op::*;
 use smallvec::SmallVec;
@@ -21,34 +20,52 @@ pub type HandlerNumber = u16;
 
 pub static PATTERNS: LazyLock<Patterns> = LazyLock::new(Patterns::new);
 
-#[derive(Default)]
 pub struct Patterns {
     pub all: Vec<Pattern>,
-    /// From a form, and the handler of the rest of a run if there is a rest, to the handler of the whole.
-    by_first: HashMap<(Form, Option<HandlerNumber>), HandlerNumber>,
+    /// By [`Form::number`].
+    singles: Vec<Option<HandlerNumber>>,
+    /// For each handler: the single forms that can go before its pattern, each with the handler of that longer run.
+    longer: Vec<SmallVec<[(HandlerNumber, HandlerNumber); 4]>>,
 }
 
 impl Patterns {
     fn new() -> Self {
-        let mut patterns = Self { all: Vec::with_capacity(1024), by_first: HashMap::with_capacity(1024) };
+        let (all, longer) = (Vec::with_capacity(1024), Vec::with_capacity(1024));
+        let mut patterns = Self { all, singles: vec![None; Form::COUNT], longer };
         patterns.add_single_forms();
         patterns.add_word_runs();
         patterns.add_two_slot_runs();
         patterns
     }
 
-    pub fn find(&self, first: Form, rest: Option<HandlerNumber>) -> Option<HandlerNumber> {
-        self.by_first.get(&(first, rest)).copied()
+    pub fn single(&self, form: Form) -> HandlerNumber {
+        self.singles[form.number()].expect("every form has a handler")
+    }
+
+    /// The handler for one instruction and the run after it together.
+    #[inline]
+    pub fn run(&self, first: HandlerNumber, rest: HandlerNumber) -> Option<HandlerNumber> {
+        self.longer[usize::from(rest)].iter().find(|&&(before, _)| before == first).map(|&(_, whole)| whole)
+    }
+
+    fn add_pattern(&mut self, pattern: &[Form]) -> HandlerNumber {
+        self.all.push(pattern.into());
+        self.longer.push(SmallVec::new());
+        (self.all.len() - 1) as HandlerNumber
     }
 
     /// Adds the run and all its tails.
-    fn add(&mut self, run: &[Form]) -> Option<HandlerNumber> {
-        let (&first, rest) = run.split_first()?;
-        let rest = self.add(rest);
-        Some(*self.by_first.entry((first, rest)).or_insert_with(|| {
-            self.all.push(run.into());
-            (self.all.len() - 1) as HandlerNumber
-        }))
+    fn add(&mut self, run: &[Form]) -> HandlerNumber {
+        let first = self.single(run[0]);
+        if run.len() == 1 {
+            return first;
+        }
+        let rest = self.add(&run[1..]);
+        self.run(first, rest).unwrap_or_else(|| {
+            let whole = self.add_pattern(run);
+            self.longer[usize::from(rest)].push((first, whole));
+            whole
+        })
     }
 
     /// Adds each run that takes one form from each of the choices.
@@ -64,7 +81,10 @@ impl Patterns {
     }
 
     fn add_single_forms(&mut self) {
-        let mut add = |opcode, detail| self.add(&[Form { opcode, detail }]);
+        let mut add = |opcode, detail| {
+            let form = Form { opcode, detail };
+            self.singles[form.number()] = Some(self.add_pattern(&[form]));
+        };
         for opcode in (NOP..=JSR_W).filter(|&opcode| opcode != WIDE && representative(opcode) == opcode) {
             let types: &[BasicType] = match opcode {
                 LDC | LDC_W => &[Int, Reference],
@@ -86,52 +106,54 @@ impl Patterns {
             match opcode {
                 ILOAD..=ALOAD | ISTORE..=ASTORE | IINC | RET => add(opcode, Detail::Wide),
                 IFEQ..=GOTO | IFNULL..=GOTO_W => add(opcode, Detail::Backward),
-                _ => None,
-            };
+                _ => {}
+            }
         }
     }
 
     fn add_word_runs(&mut self) {
-        let (load, store, constant) = (&LOADS, &STORES, &plain([ICONST_0, BIPUSH]));
+        let (load, this, store, constant) = (&LOADS, &LOADS[..1], &STORES, &plain([ICONST_0, BIPUSH]));
         let comparison = &plain([IF_ICMPEQ, IF_ICMPNE, IF_ICMPLT, IF_ICMPGE, IF_ICMPGT, IF_ICMPLE]);
-        let test = &plain([IFEQ, IFNE, IFLT, IFGE, IFGT, IFLE, IFNULL, IFNONNULL]);
+        let (test, null_test) = (&plain([IFEQ, IFNE, IFLT, IFGE, IFGT, IFLE]), &plain([IFNULL, IFNONNULL]));
+        let (flag_test, loop_test) = (&plain([IFEQ, IFNE]), &plain([IF_ICMPGE]));
         let arithmetic = &plain([IADD, ISUB, IMUL, IAND, IOR, IXOR, ISHL, ISHR, IUSHR]);
-        let sum = &plain([IADD, ISUB, IMUL, IXOR]);
+        let (sum, step) = (&plain([IADD, ISUB, IMUL, IXOR]), &plain([IADD, ISUB]));
         let element = &plain([IALOAD, LALOAD, DALOAD, AALOAD, BALOAD, CALOAD]);
+        let get = |value_type| [Form::typed(GETFIELD, value_type)];
         let field = &[Int, Long, Double, Reference, Boolean].map(|value_type| Form::typed(GETFIELD, value_type));
-        let (this, loop_test) = (&LOADS[..1], &plain([IF_ICMPGE]));
-        let step = &plain([IADD, ISUB]);
-        let length = &plain([ARRAYLENGTH]);
+        let (length, small) = (&plain([ARRAYLENGTH]), &plain([ICONST_0]));
 
         self.add_each(&[load, load, load]);
         self.add_each(&[load, constant]);
         self.add_each(&[load, load, comparison]);
         self.add_each(&[load, constant, comparison]);
         self.add_each(&[load, load, length, loop_test]);
-        self.add_each(&[load, this, &field[..1], loop_test]);
+        self.add_each(&[load, this, &get(Int), loop_test]);
         self.add_each(&[&plain([IALOAD]), load, comparison]);
-        self.add_each(&[&plain([BALOAD, INSTANCEOF]), &test[..2]]);
-        self.add_each(&[this, &field[3..], &plain([IFEQ, IFNE, IFNULL, IFNONNULL])]);
+        self.add_each(&[&plain([BALOAD, INSTANCEOF]), flag_test]);
+        self.add_each(&[this, &get(Reference), null_test]);
+        self.add_each(&[this, &get(Boolean), flag_test]);
         self.add_each(&[load, test]);
+        self.add_each(&[load, null_test]);
         self.add_each(&[load, load, sum]);
         self.add_each(&[load, arithmetic]);
         self.add_each(&[load, constant, arithmetic]);
         self.add_each(&[&plain([SIPUSH]), &plain([IAND, IMUL, IF_ICMPGE])]);
         self.add_each(&[sum, store]);
-        self.add_each(&[load, load, &step[..1], store]);
-        self.add_each(&[load, &constant[..1], step, &plain([IALOAD, LALOAD, DALOAD])]);
+        self.add_each(&[load, load, &plain([IADD]), store]);
+        self.add_each(&[load, small, step, &plain([IALOAD, LALOAD, DALOAD])]);
         self.add_each(&[&plain([IALOAD]), sum]);
         self.add_each(&[load, load, &plain([IINC]), &plain([IALOAD])]);
         self.add_each(&[load, load, &plain([IINC])]);
-        self.add_each(&[load, load, &constant[..1], &plain([IASTORE, BASTORE])]);
+        self.add_each(&[load, load, small, &plain([IASTORE, BASTORE])]);
         self.add_each(&[load, load, element]);
         self.add_each(&[load, constant, &plain([IALOAD, AALOAD, BALOAD])]);
         self.add_each(&[&plain([IALOAD, AALOAD]), store]);
         self.add_each(&[load, &plain([IASTORE, AASTORE, CHECKCAST, INSTANCEOF])]);
         self.add_each(&[load, length]);
         self.add_each(&[load, field]);
-        self.add_each(&[this, &field[3..4], load, &plain([IALOAD, AALOAD, DALOAD])]);
-        self.add_each(&[this, &field[3..4], load]);
+        self.add_each(&[this, &get(Reference), load, &plain([IALOAD, AALOAD, DALOAD])]);
+        self.add_each(&[this, &get(Reference), load]);
         self.add_each(&[load, this, field]);
         self.add_each(&[step, &[Form::typed(PUTFIELD, Int)]]);
         self.add_each(&[load, load, &[Int, Reference].map(|value_type| Form::typed(PUTFIELD, value_type))]);
@@ -158,15 +180,16 @@ impl Patterns {
         self.add_each(&[load, load]);
 
         let (load, store) = (&plain([DLOAD_0, DLOAD]), &plain([DSTORE_0, DSTORE]));
-        let arithmetic = &plain([DADD, DSUB, DMUL, DDIV]);
+        let (arithmetic, common) = (&plain([DADD, DSUB, DMUL, DDIV]), &plain([DADD, DSUB, DMUL]));
+        let sum = &plain([DADD, DSUB]);
         self.add_each(&[load, load, arithmetic]);
         self.add_each(&[&[Form::typed(LDC2_W, Double)], arithmetic]);
         self.add_each(&[arithmetic, store]);
-        self.add_each(&[&plain([DMUL]), &arithmetic[..2], store]);
-        self.add_each(&[&plain([DMUL]), &arithmetic[..2]]);
-        self.add_each(&[&LOADS, &LOADS, &plain([DALOAD]), &arithmetic[..3]]);
-        self.add_each(&[&arithmetic[..3], &[Form::plain(DASTORE), Form::typed(PUTFIELD, Double)]]);
-        self.add_each(&[&LOADS, &[Form::typed(GETFIELD, Double)], &arithmetic[..3]]);
+        self.add_each(&[&plain([DMUL]), sum, store]);
+        self.add_each(&[&plain([DMUL]), sum]);
+        self.add_each(&[&LOADS, &LOADS, &plain([DALOAD]), common]);
+        self.add_each(&[common, &[Form::plain(DASTORE), Form::typed(PUTFIELD, Double)]]);
+        self.add_each(&[&LOADS, &[Form::typed(GETFIELD, Double)], common]);
         self.add_each(&[load, &LOADS]);
     }
 }

@@ -11,93 +11,96 @@
 //! | switch | byte 0 is the distance to the default offset |
 //! | all numbers of 2 and 4 bytes | native-endian |
 
-use rung_abi::BasicType;
+use rung_abi::BasicType::{self, *};
 use rung_abi::method::Preparation;
-use rung_classfile::bytecode::{Instruction, Instructions, Literal, Operation, op};
+use rung_classfile::bytecode::op::*;
+use rung_classfile::bytecode::{OPCODES, decode};
 use smallvec::SmallVec;
 
 use crate::form::{Detail, Form};
-use crate::patterns::{HandlerNumber, LONGEST_RUN, PATTERNS, representative};
+use crate::patterns::{HandlerNumber, LONGEST_RUN, PATTERNS, Patterns, representative};
 
 /// Makes a method's private copy of its code ready for the interpreter. The code must be verified or trusted.
 pub fn quicken(method: &mut Preparation<'_>) {
-    let mut forms = SmallVec::<[(u32, Form); 64]>::new();
-    for instruction in Instructions::new(method.original).flatten() {
-        forms.push((instruction.bci, form_of(&instruction, method)));
-        recode(&instruction, &mut method.copy[instruction.bci as usize..instruction.next_bci() as usize]);
+    let patterns = &*PATTERNS;
+    let mut starts = SmallVec::<[u16; 256]>::new();
+    let mut bci = 0;
+    // Every method that runs comes through here, so this reads opcodes directly, which is quicker than decoding.
+    while let Some(&opcode) = method.original.get(bci) {
+        let length = match OPCODES[usize::from(opcode)].length {
+            0 => decode(method.original, bci as u32).expect("the code is verified").length as usize,
+            length => length.into(),
+        };
+        let form = form_at(method, bci);
+        recode(opcode, bci, &mut method.copy[bci..bci + length]);
+        method.handlers[bci] = patterns.single(form);
+        starts.push(bci as u16);
+        bci += length;
     }
-    choose_handlers(&forms, method.handlers);
+    join_runs(patterns, &starts, method.handlers);
 }
 
 /// Gives each instruction the longest run that starts there. As the tail of a run is a run, no choice does better.
-fn choose_handlers(forms: &[(u32, Form)], handlers: &mut [HandlerNumber]) {
-    let patterns = &*PATTERNS;
+fn join_runs(patterns: &Patterns, starts: &[u16], handlers: &mut [HandlerNumber]) {
     // By length, the runs that start at the instruction after the current one.
     let mut runs: [Option<HandlerNumber>; LONGEST_RUN] = [None; LONGEST_RUN];
-    for &(bci, form) in forms.iter().rev() {
-        runs.rotate_right(1);
-        runs[0] = patterns.find(form, None);
-        for run in &mut runs[1..] {
-            *run = run.and_then(|rest| patterns.find(form, Some(rest)));
+    for &bci in starts.iter().rev() {
+        let handler = &mut handlers[usize::from(bci)];
+        let (single, rests) = (*handler, runs);
+        runs[0] = Some(single);
+        for (run, rest) in runs[1..].iter_mut().zip(rests) {
+            *run = rest.and_then(|rest| patterns.run(single, rest));
+            *handler = run.unwrap_or(*handler);
         }
-        handlers[bci as usize] = *runs.iter().flatten().next_back().expect("every form has a handler");
     }
 }
 
-fn form_of(instruction: &Instruction<'_>, method: &Preparation<'_>) -> Form {
-    use BasicType::*;
-    let bci = instruction.bci as usize;
-    if instruction.opcode == op::WIDE {
-        return Form { opcode: representative(method.original[bci + 1]), detail: Detail::Wide };
-    }
+fn form_at(method: &Preparation<'_>, bci: usize) -> Form {
+    let (original, copy) = (&method.original[bci..], &method.copy[bci..]);
     let linked_type = || {
-        let index = match instruction.opcode {
-            op::LDC => method.copy[bci + 1].into(),
-            _ => u16::from_ne_bytes([method.copy[bci + 1], method.copy[bci + 2]]),
-        };
+        let index = if original[0] == LDC { copy[1].into() } else { u16::from_ne_bytes([copy[1], copy[2]]) };
         method.links[usize::from(index)].value_type
     };
-    let detail = match instruction.operation {
-        Operation::Ldc { .. } => Detail::Type(match linked_type() {
+    let is_backward = |offset: &[u8]| offset[0] >= 0x80 || offset.iter().all(|&byte| byte == 0);
+    let detail = match original[0] {
+        WIDE => return Form { opcode: representative(original[1]), detail: Detail::Wide },
+        LDC..=LDC2_W => Detail::Type(match linked_type() {
             kept @ (Long | Double | Reference) => kept,
             _ => Int,
         }),
-        Operation::Field { .. } => Detail::Type(match linked_type() {
+        GETSTATIC..=PUTFIELD => Detail::Type(match linked_type() {
             Float => Int,
             kept => kept,
         }),
-        Operation::Invoke { .. } => Detail::Type([Void, Int, Long][linked_type().slots()]),
-        Operation::Return(_) => {
+        INVOKEVIRTUAL..=INVOKEDYNAMIC => Detail::Type([Void, Int, Long][linked_type().slots()]),
+        IRETURN..=RETURN => {
             // Returning a reference passes on all the bits of a slot.
             let result = if matches!(method.result, Int | Float) { Reference } else { method.result };
             if method.is_synchronized { Detail::Unlocking(result) } else { Detail::Type(result) }
         }
-        Operation::If { target, .. } | Operation::Goto { target } if target <= instruction.bci => Detail::Backward,
+        IFEQ..=GOTO | IFNULL | IFNONNULL if is_backward(&original[1..3]) => Detail::Backward,
+        GOTO_W if is_backward(&original[1..5]) => Detail::Backward,
         _ => Detail::None,
     };
-    Form { opcode: representative(instruction.opcode), detail }
+    Form { opcode: representative(original[0]), detail }
 }
 
-fn recode(instruction: &Instruction<'_>, bytes: &mut [u8]) {
-    use Operation::*;
-    match instruction.operation {
-        Load { index, .. } | Store { index, .. } | Increment { index, .. } | Ret { index } => {
-            if instruction.opcode == op::WIDE {
-                bytes[2..4].copy_from_slice(&(!index).to_ne_bytes());
-                bytes[4..].reverse();
-            } else {
-                bytes[0] = !index as u8;
-            }
+fn recode(opcode: u8, bci: usize, bytes: &mut [u8]) {
+    match opcode {
+        ACONST_NULL | FCONST_0 => bytes[0] = 0,
+        ICONST_M1..=ICONST_5 => bytes[0] = opcode.wrapping_sub(ICONST_0),
+        BIPUSH => bytes[0] = bytes[1],
+        ILOAD..=ALOAD | ISTORE..=ASTORE | IINC | RET => bytes[0] = !bytes[1],
+        ILOAD_0..=ALOAD_3 => bytes[0] = !((opcode - ILOAD_0) % 4),
+        ISTORE_0..=ASTORE_3 => bytes[0] = !((opcode - ISTORE_0) % 4),
+        WIDE => {
+            (bytes[2], bytes[3]) = (!bytes[3], !bytes[2]);
+            bytes[4..].reverse();
         }
-        Const(Literal::Int(value)) if instruction.opcode != op::SIPUSH => bytes[0] = value as u8,
-        Const(_) => {
-            bytes[0] = 0;
-            bytes[1..].reverse();
-        }
-        If { .. } | Goto { .. } | Jsr { .. } => bytes[1..].reverse(),
-        NewPrimitiveArray(element) => bytes[0] = element as u8,
-        Switch(_) => {
-            let table = 4 - instruction.bci as usize % 4;
+        SIPUSH | IFEQ..=JSR | IFNULL..=JSR_W => bytes[1..].reverse(),
+        NEWARRAY => bytes[0] = BasicType::from_array_code(bytes[1]).expect("the code is verified") as u8,
+        TABLESWITCH | LOOKUPSWITCH => {
+            let table = 4 - bci % 4;
             bytes[0] = table as u8;
             bytes[table..].chunks_exact_mut(4).for_each(<[u8]>::reverse);
         }
@@ -107,6 +110,8 @@ fn recode(instruction: &Instruction<'_>, bytes: &mut [u8]) {
 
 #[cfg(test)]
 mod tests {
+    use rung_classfile::bytecode::{Instruction, Instructions, op};
+
     use super::*;
 
     /// The opcodes that each instruction's handler executes, and the copy.
