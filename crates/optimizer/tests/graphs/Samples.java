@@ -1,0 +1,72 @@
+/** Methods whose optimized graphs the tests beside this file look at. */
+class Samples {
+    int x;
+    int y;
+    volatile int flag;
+    int[] data;
+    Samples next;
+    static Object sink;
+
+    static native void opaque();
+
+    static int constants(int a) { int four = 4; return (a + four * 2 - 8) * 1 + (a & 0); }
+    static int repeatedProduct(int a, int b, boolean c) { int p = a * b; return c ? p + b * a : p; }
+    static int productsInBothArms(int a, int b, boolean c) { if (c) { opaque(); return a * b; } return a * b + 1; }
+    static int unusedResults(int a, int b) { int product = a * b; int quotient = a / b; return a; }
+    static int unchangedInLoop(int a, int n) { for (int i = 0; i < n; i++) { int b = a; opaque(); a = b; } return a; }
+    static int byTen(int a) { return a / 10; }
+
+    int readTwice() { return x + y + x; }
+    int readAfterStore(int v) { x = v; y = 1; return x; }
+    int readAroundVolatile() { return x + flag + x; }
+    int readAroundCall() { int before = x; opaque(); return before + x; }
+    int readAroundAlias(Samples other) { int before = x; other.x = 1; return before + x; }
+    int readAroundLock(Object lock) { int before = x; synchronized (lock) { return before + x; } }
+
+    static int checkedTwice(Samples s) { return s.next.x + s.next.y; }
+    static int checkedInOneArm(Samples s, boolean c) { int a = c ? s.x : 0; return a + s.y; }
+    static int castAfterTest(Object o) { return o instanceof Samples ? ((Samples) o).x : 0; }
+    static int castToAnother(Object o) { return o instanceof Shape ? ((One) o).area() : 0; }
+    static int sum(int[] a) { int s = 0; for (int i = 0; i < a.length; i++) s += a[i]; return s; }
+    static int sumDown(int[] a) { int s = 0; for (int i = a.length - 1; i >= 0; i--) s += a[i]; return s; }
+    static int sumOneTooFar(int[] a) { int s = 0; for (int i = 0; i <= a.length; i++) s += a[i]; return s; }
+    static int sumWindow(int[] a, int from, int n) { int s = 0; for (int i = 0; i < n; i++) s += a[from + i]; return s; }
+    static int gather(int[] a, int[] at) { int s = 0; for (int i : at) s += a[i]; return s; }
+
+    static int invariant(Samples s, int n) { int t = 0; for (int i = 0; i < n; i++) t += s.x; return t; }
+    static int written(Samples s, Samples o, int n) { int t = 0; for (int i = 0; i < n; i++) { t += s.x; o.x = i; } return t; }
+    void spin() { while (flag == 0) {} }
+
+    static final class Pair {
+        final int first;
+        final Object second;
+
+        Pair(int first, Object second) { this.first = first; this.second = second; }
+    }
+
+    static int localObjects(int a) { Pair p = new Pair(a, new Pair(2, null)); opaque(); return p.first + ((Pair) p.second).first; }
+    static int escapingObject(int a) { Pair p = new Pair(a, null); sink = p; return p.first; }
+    static int localArray(int n) { int[] cell = {0}; for (int i = 0; i < n; i++) cell[0] += i; return cell[0]; }
+
+    static boolean isSmall(int a) { return a < 10; }
+    static void testsFlag(int a) { if (isSmall(a)) opaque(); }
+    static int branches(int a) { if (a < 0) { opaque(); return 1; } return 2; }
+    static int catches() { try { opaque(); return 1; } catch (Failure failure) { return 2; } }
+    static final class Failure extends RuntimeException {}
+
+    abstract static class Shape { abstract int area(); }
+    static class One extends Shape { int area() { return 1; } }
+    static class AlsoOne extends One {}
+    static class Two extends Shape { int area() { return 2; } }
+    static class Three extends Shape { int area() { return 3; } }
+    static int area(Shape shape) { return shape.area(); }
+    static int areaOfFresh() { return area(new Two()); }
+
+    interface Named { int name(); }
+    static class OnlyNamed implements Named { public int name() { return 7; } }
+    static int name(Named named) { return named.name(); }
+
+    static int mix(int a) { for (int i = 0; i < 9; i++) a = (a * 31 ^ a >>> 7) + (a * 17 ^ a >>> 3) * (a ^ i); return a; }
+    static int callsMix(int a) { return mix(a); }
+    static int recursive(int n) { return n < 2 ? n : recursive(n - 1) + 1; }
+}
