@@ -1,5 +1,8 @@
 //! Conditional branches and switches. A way that the profile never saw taken becomes a trap.
 
+use std::iter::once;
+
+use hashbrown::HashMap;
 use rung_classfile::bytecode::{IfOperands, Switch};
 use rung_events::TrapReason;
 
@@ -53,42 +56,47 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn switch(&mut self, switch: Switch<'static>) -> Ended {
-        let key = self.pop();
+        let key = self.peek(0);
         if let Some(key) = self.b.graph.bits_of(key) {
+            self.drop_operands(1);
             let case = switch.cases().find(|case| i64::from(case.0) == key);
             return self.goto(case.map_or(switch.default, |case| case.1));
         }
         let counts = self.b.cx.host.branch_counts(self.plan.method, self.bci).unwrap_or_default();
-        let count = |index: usize| counts.get(index).copied().map_or(0, u64::from);
-        let mut ways = vec![(switch.default, count(0))];
-        let mut way_to: hashbrown::HashMap<u32, usize> = [(switch.default, 0)].into();
-        let mut cases = Vec::new();
-        for (index, (key, target)) in switch.cases().enumerate() {
-            let way = *way_to.entry(target).or_insert(ways.len());
-            if way == ways.len() {
-                ways.push((target, 0));
-            }
-            ways[way].1 += count(index + 1);
-            cases.extend((way != 0).then_some((key, way as u32)));
+        let total: u64 = counts.iter().copied().map(u64::from).sum();
+        let mut runs_to: HashMap<u32, u64> = HashMap::new();
+        for (index, target) in once(switch.default).chain(switch.cases().map(|case| case.1)).enumerate() {
+            *runs_to.entry(target).or_default() += counts.get(index).copied().map_or(0, u64::from);
         }
-        if cases.is_empty() {
-            return self.goto(switch.default);
-        }
-        let total: u64 = ways.iter().map(|way| way.1).sum();
+        // All targets that were never reached share one way, `None`, to the trap.
         let trap = self.guess_from_profile(TrapReason::UnseenBranch).filter(|_| total >= MIN_RUNS_TO_PRUNE);
-        let share =
-            |runs: u64| if total == 0 { 1.0 / ways.len() as f32 } else { (runs as f32 / total as f32).max(RARELY) };
-        let probabilities: Vec<f32> = ways.iter().map(|way| share(way.1)).collect();
-        let table = self.b.graph.switches.push(SwitchTable { cases });
-        let blocks = self.b.fork(Node::new(Op::Switch(table), Type::Void, &[key]), &probabilities);
-        for (block, &(target, runs)) in blocks.into_iter().zip(&ways) {
+        let trap = trap.map(|trap| (trap, self.state()));
+        let way_to = |target: u32| Some(target).filter(|target| trap.is_none() || runs_to[target] > 0);
+        let mut ways = vec![way_to(switch.default)];
+        let mut numbers: HashMap<Option<u32>, usize> = [(ways[0], 0)].into();
+        let mut cases = Vec::new();
+        for (key, target) in switch.cases() {
+            let number = *numbers.entry(way_to(target)).or_insert_with(|| {
+                ways.push(way_to(target));
+                ways.len() - 1
+            });
+            cases.extend((number != 0).then_some((key, number as u32)));
+        }
+        self.drop_operands(1);
+        let share = |way: &Option<u32>| match total {
+            0 => 1.0 / ways.len() as f32,
+            _ => way.map_or(RARELY * RARELY, |target| (runs_to[&target] as f32 / total as f32).max(RARELY)),
+        };
+        let probabilities: Vec<f32> = ways.iter().map(share).collect();
+        let op =
+            if cases.is_empty() { Op::Jump } else { Op::Switch(self.b.graph.switches.push(SwitchTable { cases })) };
+        let inputs = (op != Op::Jump).then_some(key);
+        let blocks = self.b.fork(Node::new(op, Type::Void, inputs.as_slice()), &probabilities);
+        for (block, way) in blocks.into_iter().zip(ways) {
             self.b.block = block;
-            match trap.filter(|_| runs == 0) {
-                Some(trap) => {
-                    let state = self.state_entering(target);
-                    self.b.trap(trap, state)
-                }
-                None => self.goto(target),
+            match (way, trap) {
+                (None, Some((trap, state))) => self.b.trap(trap, state),
+                _ => self.goto(way.unwrap_or(switch.default)),
             };
         }
         Ended

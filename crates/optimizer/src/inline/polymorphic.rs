@@ -16,8 +16,10 @@ const MIN_FREQUENCY_FOR_MANY: f32 = 0.05;
 const DOMINANT_SHARE: f32 = 0.8;
 /// Where other receivers get a real call, they pay for every test. So each test must catch this part of the calls
 /// that reach it, and all together this part of all calls.
-const MIN_SHARE_OF_REST: f32 = 0.15;
+const MIN_SHARE_OF_REST: f32 = 0.1;
 const MIN_COVERED_SHARE: f32 = 0.5;
+/// Nor is a class worth its code with less than this part of all calls.
+const MIN_SHARE: f32 = 0.01;
 
 struct Arm {
     target: MethodRef,
@@ -77,10 +79,9 @@ impl Builder<'_> {
         if !others_trap {
             let (mut paying, mut rest) = (paying.into_iter(), 1.0);
             arms.retain_mut(|arm| {
-                arm.classes.retain(|&mut (_, share)| share >= MIN_SHARE_OF_REST * rest / 2.0);
+                arm.classes.retain(|&mut (_, share)| share >= MIN_SHARE.max(MIN_SHARE_OF_REST * rest));
                 arm.share = arm.classes.iter().map(|class| class.1).sum();
-                let is_kept =
-                    paying.next() == Some(true) && arm.share >= MIN_SHARE_OF_REST * rest / 1.5 && arm.share > 0.0;
+                let is_kept = paying.next() == Some(true) && !arm.classes.is_empty();
                 rest -= if is_kept { arm.share } else { 0.0 };
                 is_kept
             });

@@ -1,7 +1,11 @@
 //! What the loop passes share: the way into a loop, what is invariant in it, and its counters.
 
 use crate::fold::Question;
-use crate::ir::{Block, Cfg, Condition, Graph, LoopId, Op, StateId, Table, Test, Type, Value};
+use crate::ir::{BinaryOp, Block, Cfg, Condition, Graph, LoopId, Op, StateId, Table, Test, Type, Value};
+
+/// Limits on a linear expression, which keep its value within a long.
+const MAX_DEPTH: usize = 3;
+const MAX_FACTOR: i64 = 1 << 9;
 
 /// The block of each node that is in one.
 pub(super) struct Homes(Table<Value, Option<Block>>);
@@ -39,6 +43,13 @@ impl Preheader {
         let mut entries = graph[header].predecessors.iter().enumerate().filter(|&(_, &from)| !cfg.is_in_loop(from, id));
         let (input, &block) = entries.next()?;
         entries.next().is_none().then_some(Self { block, input, header })
+    }
+
+    /// The blocks that every path round the loop goes through.
+    pub fn blocks_of_every_trip(self, graph: &Graph, cfg: &Cfg) -> impl Iterator<Item = Block> {
+        let latches = graph[self.header].predecessors.iter().copied().filter(|&from| from != self.block);
+        let last = latches.reduce(|a, b| cfg.common_dominator(a, b));
+        std::iter::successors(last, move |&block| cfg.dominator(block).filter(|_| block != self.header))
     }
 
     /// The state in which the interpreter would start the loop: that of its poll, on the first trip.
@@ -90,12 +101,8 @@ pub(super) struct Counter {
 
 impl Counter {
     pub fn all(graph: &Graph, cfg: &Cfg, id: LoopId, preheader: Preheader) -> Vec<Self> {
-        let header = cfg.loops[id].header;
-        let latches = graph[header].predecessors.iter().copied().filter(|&from| from != preheader.block);
-        let last = latches.reduce(|a, b| cfg.common_dominator(a, b));
-        let on_every_trip = std::iter::successors(last, |&block| cfg.dominator(block).filter(|_| block != header));
         let mut counters = Vec::new();
-        for block in on_every_trip.filter(|&block| cfg.loop_of(block) == Some(id)) {
+        for block in preheader.blocks_of_every_trip(graph, cfg).filter(|&block| cfg.loop_of(block) == Some(id)) {
             let mut consider = |holds: Option<Question>, position| {
                 counters.extend(
                     holds.into_iter().flat_map(|holds| Self::tested_by(graph, preheader, holds, (block, position))),
@@ -143,5 +150,33 @@ impl Counter {
         let limit = &graph[self.limit].facts;
         let furthest = if self.step > 0 { limit.max } else { limit.min } + self.to_last + self.step;
         i32::try_from(furthest).is_ok().then_some(furthest)
+    }
+}
+
+/// How much `value` grows for each 1 that the counter does, if it is linear in it.
+pub(super) fn slope(graph: &Graph, value: Value, counter: Value, is_invariant: &dyn Fn(Value) -> bool) -> Option<i64> {
+    slope_within(graph, value, counter, is_invariant, MAX_DEPTH)
+}
+
+fn slope_within(
+    graph: &Graph,
+    value: Value,
+    counter: Value,
+    is_invariant: &dyn Fn(Value) -> bool,
+    depth: usize,
+) -> Option<i64> {
+    let value = graph.unrefined(value);
+    if value == counter || is_invariant(value) {
+        return Some((value == counter).into());
+    }
+    let (Op::Binary(op), 1..) = (graph[value].op, depth) else { return None };
+    let of = |index| slope_within(graph, graph.input(value, index), counter, is_invariant, depth - 1);
+    let constant = || graph.bits_of(graph.input(value, 1));
+    match op {
+        BinaryOp::Add => Some(of(0)? + of(1)?),
+        BinaryOp::Sub => Some(of(0)? - of(1)?),
+        BinaryOp::Mul => Some(of(0)? * constant().filter(|factor| factor.abs() <= MAX_FACTOR)?),
+        BinaryOp::Shl => Some(of(0)? << constant().filter(|count| (0..=MAX_FACTOR.ilog2().into()).contains(count))?),
+        _ => None,
     }
 }

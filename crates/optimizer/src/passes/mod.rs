@@ -17,6 +17,7 @@ mod loads;
 mod loops;
 mod memory;
 mod numbering;
+mod polls;
 mod range_checks;
 mod refinements;
 mod selects;
@@ -61,6 +62,7 @@ passes! {
     INDUCTION = "bound-counters", induction, false;
     INVARIANTS = "hoist-invariants", invariants, false;
     RANGE_CHECKS = "hoist-range-checks", range_checks, false;
+    POLLS = "drop-polls", polls, false;
     SELECTS = "form-selects", selects, false;
     DIVISIONS = "multiply-to-divide", divisions, false;
     CARDS = "drop-card-marks", cards, false;
@@ -127,6 +129,7 @@ impl<'a> Unit<'a> {
             if self.run(&INVARIANTS)? | self.run(&RANGE_CHECKS)? {
                 self.run_all(&[NUMBERING, LOADS, CHECKS, INVARIANTS])?;
             }
+            self.run(&POLLS)?;
         }
         self.run_all(&[DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS])?;
         if self.run(&SELECTS)? {

@@ -1,4 +1,5 @@
 //! Replaces a bounds check in a counted loop with guards ahead of it, on the index's first and last values.
+//! The same goes for a check that the program makes itself, as `String.charAt` does, and that has never failed.
 //!
 //! The index must be linear in the counter. The guards compute it in longs, so if both ends are in bounds, then
 //! nothing between them has wrapped. As with any moved guard, one failure keeps the check in the loop from then on.
@@ -7,15 +8,13 @@ use rung_abi::code::Trap;
 use rung_events::TrapReason;
 
 use super::Unit;
-use super::loops::{Counter, Homes, Preheader};
+use super::loops::{Counter, Homes, Preheader, slope};
 use crate::context::Context;
 use crate::fold::{self, Question};
 use crate::ir::{BinaryOp, Block, Condition, Graph, Node, Op, StateId, Test, Type, UnaryOp, Value};
 
 /// Guards cost more than they save in a loop whose checks run fewer times than this.
 const MIN_RUNS: f32 = 6.0;
-const MAX_DEPTH: usize = 3;
-const MAX_FACTOR: i64 = 1 << 9;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
@@ -33,22 +32,28 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
             }
             for position in 0..graph[block].nodes.len() {
                 let check = graph[block].nodes[position];
-                let Op::Guard(Test::Compare(Condition::Below), trap) = graph[check].op else { continue };
-                let (index, length) = (graph[check].inputs[0], graph[check].inputs[1]);
+                let Op::Guard(Test::Compare(condition), trap) = graph[check].op else { continue };
+                let (index, bound) = (graph[check].inputs[0], graph[check].inputs[1]);
+                let is_range_check = match condition {
+                    Condition::Below => graph[bound].facts.min >= 0,
+                    Condition::Lt | Condition::Le | Condition::Gt | Condition::Ge => true,
+                    _ => false,
+                };
+                if !is_range_check || !trap.invalidates || graph[index].ty != Type::Int || !is_invariant(bound) {
+                    continue;
+                }
                 let has_passed = |&&Counter { passed: (at, from), .. }: &&Counter| {
                     cfg.dominates(at, block) && (at != block || from <= position)
                 };
-                let linear = |counter: &Counter| Some((*counter, slope(graph, index, counter.phi, &is_invariant, 0)?));
+                let linear = |counter: &Counter| Some((*counter, slope(graph, index, counter.phi, &is_invariant)?));
                 if let Some((counter, slope)) = counters.iter().filter(has_passed).find_map(linear)
-                    && is_invariant(length)
-                    && graph[length].facts.min >= 0
                     && let Some(trap) = cx.guess(trap.method, trap.bci, TrapReason::HoistedGuard)
                     && let Some(state) = *entry_state.get_or_insert_with(|| preheader.state(graph))
                 {
                     let jump = graph[preheader.block].nodes.pop();
                     let mut ahead =
                         Ahead { graph, cx, block: preheader.block, trap, state, is_invariant: &is_invariant };
-                    ahead.guard_ends(counter, slope, index, length);
+                    ahead.guard_ends(counter, slope, Question::compare(condition, index, bound));
                     graph[preheader.block].nodes.extend(jump);
                     graph[check] = Node::new(Op::Anchor, Type::Void, &[]);
                     has_changed = true;
@@ -58,30 +63,6 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         graph[preheader.block].nodes.iter().for_each(|&node| homes.set(node, preheader.block));
     }
     has_changed
-}
-
-/// How much `value` grows for each 1 that the counter does, if it is linear in it.
-fn slope(
-    graph: &Graph,
-    value: Value,
-    counter: Value,
-    is_invariant: &dyn Fn(Value) -> bool,
-    depth: usize,
-) -> Option<i64> {
-    let value = graph.unrefined(value);
-    if value == counter || is_invariant(value) {
-        return Some((value == counter).into());
-    }
-    let (Op::Binary(op), true) = (graph[value].op, depth < MAX_DEPTH) else { return None };
-    let of = |index| slope(graph, graph.input(value, index), counter, is_invariant, depth + 1);
-    let constant = || graph.bits_of(graph.input(value, 1));
-    match op {
-        BinaryOp::Add => Some(of(0)? + of(1)?),
-        BinaryOp::Sub => Some(of(0)? - of(1)?),
-        BinaryOp::Mul => Some(of(0)? * constant().filter(|factor| factor.abs() <= MAX_FACTOR)?),
-        BinaryOp::Shl => Some(of(0)? << constant().filter(|count| (0..=MAX_FACTOR.ilog2().into()).contains(count))?),
-        _ => None,
-    }
 }
 
 /// Appends to a preheader.
@@ -95,7 +76,8 @@ struct Ahead<'a> {
 }
 
 impl Ahead<'_> {
-    fn guard_ends(&mut self, counter: Counter, slope: i64, index: Value, length: Value) {
+    fn guard_ends(&mut self, counter: Counter, slope: i64, check: Question) {
+        let index = check.left;
         let (first, limit, to_last) =
             (self.long(counter.first), self.long(counter.limit), self.constant(counter.to_last));
         let last = self.binary(BinaryOp::Add, limit, to_last);
@@ -106,9 +88,16 @@ impl Ahead<'_> {
         }
         let (least, most) = if (counter.step > 0) == (slope > 0) { (first, last) } else { (last, first) };
         let (least, most) = (self.evaluate(index, counter.phi, least), self.evaluate(index, counter.phi, most));
-        let (zero, length) = (self.constant(0), self.long(length));
-        self.guard(Question::compare(Condition::Ge, least, zero));
-        self.guard(Question::compare(Condition::Lt, most, length));
+        let bound = self.long(check.right);
+        let (min, max) = (self.constant(i32::MIN.into()), self.constant(i32::MAX.into()));
+        let (below, above) = match check.test {
+            Test::Compare(Condition::Below) => ((Condition::Ge, self.constant(0)), (Condition::Lt, bound)),
+            Test::Compare(upper @ (Condition::Lt | Condition::Le)) => ((Condition::Ge, min), (upper, bound)),
+            Test::Compare(lower) => ((lower, bound), (Condition::Le, max)),
+            _ => unreachable!("a range check compares ints"),
+        };
+        self.guard(Question::compare(below.0, least, below.1));
+        self.guard(Question::compare(above.0, most, above.1));
     }
 
     /// `value` as a long, on the trip on which the counter is `at`.

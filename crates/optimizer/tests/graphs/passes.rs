@@ -92,6 +92,13 @@ fn a_load_stays_in_a_loop_that_may_change_it() {
 }
 
 #[test]
+fn only_a_loop_that_is_sure_to_be_short_loses_its_poll() {
+    optimize("sum").has(0, "Poll");
+    optimize("mix").has(0, "Poll");
+    optimize("invariant").has(1, "Poll");
+}
+
+#[test]
 fn objects_that_stay_local_are_not_allocated() {
     optimize("localObjects").has(0, "New").has(0, "Load");
     optimize("localArray").has(0, "New").has(0, "Store");
