@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use parking_lot::Mutex;
 use rung_abi::intrinsics::Intrinsic;
 use rung_abi::link::{Link, LinkState, Resolved};
-use rung_classfile::{AccessFlags, Attributes, Constant, DynamicRef, Member, ReferenceKind, descriptor};
+use rung_classfile::{AccessFlags, Attributes, Constant, DynamicRef, Member, MemberRef, ReferenceKind, descriptor};
 
 use crate::known::{self, MEMBER_METHOD};
 use crate::metadata::low_address;
@@ -135,6 +135,13 @@ pub(super) fn method_handle(
     index: u16,
 ) -> JResult<Option<Handle>> {
     let arguments = member_arguments(t, caller, kind, index)?;
+    if !kind.is_field() {
+        // The library knows nothing of the entry's tag, and would report these errors as ones of access.
+        let MemberRef { class_index, name, descriptor, is_interface, .. } = caller.member_ref(t, index)?;
+        let method =
+            caller.resolve_class(t, class_index)?.resolve_method(t, Some(caller), name, descriptor, is_interface)?;
+        method.check_static(t, kind == ReferenceKind::InvokeStatic)?;
+    }
     Ok(LINK_HANDLE.call(t, &arguments)?.object())
 }
 
