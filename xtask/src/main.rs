@@ -1,5 +1,6 @@
 //! `cargo xtask`: the commands that set up, demonstrate, test and benchmark Rung.
 
+mod applications;
 mod bench;
 mod fuzz;
 mod jdk;
@@ -27,6 +28,8 @@ enum Task {
     Bench(bench::Options),
     /// Run generated programs on HotSpot and on Rung, and explain any difference
     Fuzz(fuzz::Options),
+    /// Run real jobs of Debian's Java packages on HotSpot and on Rung, and compare the results
+    Applications(applications::Options),
 }
 
 fn main() -> ExitCode {
@@ -34,6 +37,7 @@ fn main() -> ExitCode {
         Task::Demo => demo(),
         Task::Test { args } => test(&args),
         Task::Bench(options) => bench::run(&options),
+        Task::Applications(options) => applications::run(&options),
         Task::Fuzz(options) => fuzz::run(&options).map_err(|error| error as _),
     };
     result.map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {

@@ -1,0 +1,2 @@
+# packages: ant
+ant -quiet -buildfile "$SOURCES/build.xml" -Dout="$PWD" | grep -v '^Total time'

@@ -1,0 +1,12 @@
+connect 'jdbc:derby:bank;create=true';
+create table digits (n int);
+insert into digits values 0, 1, 2, 3, 4, 5, 6, 7, 8, 9;
+create table accounts (id int primary key, branch int, balance decimal(10, 2) check (balance >= 0));
+insert into accounts select a.n * 1000 + b.n * 100 + c.n * 10 + d.n, mod(a.n + d.n, 3), b.n * 7.25 from digits a, digits b, digits c, digits d;
+create index by_branch on accounts (branch);
+autocommit off;
+update accounts set balance = balance * 2 where branch = 1;
+rollback;
+update accounts set balance = balance - 1 where branch = 2;
+select branch, count(*), sum(balance) from accounts group by branch order by branch;
+commit;

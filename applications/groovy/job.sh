@@ -1,0 +1,3 @@
+# packages: groovy
+groovy "$SOURCES/report.groovy"
+groovy --indy "$SOURCES/report.groovy"

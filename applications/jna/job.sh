@@ -1,0 +1,2 @@
+# packages: libjna-java
+java -cp /usr/share/java/jna.jar "$SOURCES/CallsC.java"

@@ -1,0 +1,2 @@
+# packages: jython
+jython -Dpython.cachedir.skip=true "$SOURCES/words.jy"

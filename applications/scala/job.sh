@@ -1,0 +1,3 @@
+# packages: scala
+scalac -nobootcp -usejavacp -d . "$SOURCES/Queens.scala"
+java -cp .:/usr/share/java/scala-library.jar Queens
