@@ -1,7 +1,7 @@
 connect 'jdbc:derby:bank;create=true';
 create table digits (n int);
 insert into digits values 0, 1, 2, 3, 4, 5, 6, 7, 8, 9;
-create table accounts (id int primary key, branch int, balance decimal(10, 2) check (balance >= 0));
+create table accounts (id int primary key, branch int, balance decimal(10, 2) constraint covered check (balance >= 0));
 insert into accounts select a.n * 1000 + b.n * 100 + c.n * 10 + d.n, mod(a.n + d.n, 3), b.n * 7.25 from digits a, digits b, digits c, digits d;
 create index by_branch on accounts (branch);
 autocommit off;
