@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::{fmt, fs, io};
 
+use rung_abi::memory_map::HEAP;
+
 pub(crate) const MIB: usize = 1 << 20;
 pub const MIN_HEAP_BYTES: usize = 2 * MIB;
 /// 32-bit references reach 32 GiB, of which the low addresses and the young spaces take the rest.
@@ -64,7 +66,8 @@ impl HeapConfig {
             }
         }
         let initial = self.initial_bytes.unwrap_or(0);
-        let max = self.max_bytes.unwrap_or_else(|| default_max_bytes(machine_memory_bytes()).max(initial));
+        let max =
+            self.max_bytes.unwrap_or_else(|| default_max_bytes(machine_memory_bytes(), address_limit()).max(initial));
         if max < MIN_HEAP_BYTES {
             return Err(HeapError::TooSmall { bytes: max });
         }
@@ -75,9 +78,19 @@ impl HeapConfig {
     }
 }
 
-/// A quarter of the memory, but up to half of a small machine's.
-fn default_max_bytes(memory: usize) -> usize {
-    (memory / 4).max((memory / 2).min(128 * MIB)).clamp(MIN_HEAP_BYTES, MAX_HEAP_BYTES)
+/// A quarter of the memory, but up to half of a small machine's. The heap reserves up to 1.5 times its size, and by
+/// default that is no more than half of the address space that the rest of the address map leaves.
+fn default_max_bytes(memory: usize, address_limit: usize) -> usize {
+    let share = (memory / 4).max((memory / 2).min(128 * MIB));
+    share.min(address_limit.saturating_sub(HEAP.start) / 3).clamp(MIN_HEAP_BYTES, MAX_HEAP_BYTES)
+}
+
+/// `ulimit -v`
+fn address_limit() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the pointer is to a local; a failure leaves it as it is.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur as usize
 }
 
 /// Physical memory, or the limit of this process's control group if that is lower.
@@ -132,9 +145,10 @@ mod tests {
     }
 
     #[test]
-    fn small_machines_give_a_larger_share() {
-        assert_eq!(default_max_bytes(128 * MIB), 64 * MIB);
-        assert_eq!(default_max_bytes(8192 * MIB), 2048 * MIB);
-        assert_eq!(default_max_bytes(1 << 40), MAX_HEAP_BYTES);
+    fn the_default_follows_the_machine() {
+        assert_eq!(default_max_bytes(128 * MIB, usize::MAX), 64 * MIB);
+        assert_eq!(default_max_bytes(8192 * MIB, usize::MAX), 2048 * MIB);
+        assert_eq!(default_max_bytes(1 << 40, usize::MAX), MAX_HEAP_BYTES);
+        assert_eq!(default_max_bytes(1 << 40, 5 << 30), 1 << 30);
     }
 }

@@ -13,7 +13,7 @@ use crate::scavenge::{AgeTable, Tenuring};
 const SMALLEST_EDEN: usize = 4 * MIB;
 /// Pauses of up to this many seconds cost less than the cache misses of a larger eden.
 const SHORT_PAUSE: f64 = 120e-6;
-/// Eden shrinks only after this many collections at one size.
+/// Eden shrinks only after this many collections at one size; a large one, which is collected rarely, after fewer.
 const SETTLED_COLLECTIONS: u32 = 16;
 const LARGEST_EDEN: usize = 1024 * MIB;
 const EDEN_PER_SURVIVOR: usize = 4;
@@ -141,7 +141,7 @@ impl Sizing {
         if self.mean_pause < SHORT_PAUSE / 2.0 || self.paused < allowed / 16.0 {
             // A quiet spell says that the pauses before it were outliers.
             self.paused_at_this_size = 0.0;
-            if self.collections_at_this_size >= SETTLED_COLLECTIONS {
+            if self.collections_at_this_size >= SETTLED_COLLECTIONS / if eden > GENEROUS_EDEN { 4 } else { 1 } {
                 self.resize_eden(eden / 2);
             }
         } else if self.mean_pause > SHORT_PAUSE && self.paused > allowed && has_paid && eden <= GENEROUS_EDEN.max(used)
