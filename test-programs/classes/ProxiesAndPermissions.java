@@ -53,6 +53,10 @@ public class ProxiesAndPermissions {
         var max = MethodHandles.lookup().findStatic(Math.class, "max", MethodType.methodType(int.class, int.class, int.class));
         show("handle as interface", () -> MethodHandleProxies.asInterfaceInstance(IntBinaryOperator.class, max).applyAsInt(3, 9));
 
+        // The boot loader now has a package that is in no file.
+        Class<?> bootProxy = Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (proxy, method, arguments) -> null).getClass();
+        show("packages", () -> Arrays.stream(Package.getPackages()).map(Package::getName).filter(name -> name.equals("java.lang") || name.equals(bootProxy.getPackageName())).toList());
+
         var inspector = new Inspector();
         System.out.println(Inspector.class.getDeclaredMethod("context").invoke(inspector));
         System.setSecurityManager(inspector);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rung_classfile::mutf8;
 use rung_runtime::module::{Audience, Description, Module};
-use rung_runtime::{Arguments, JResult, Obj, Thread, Value, known, vm};
+use rung_runtime::{Arguments, Class, JResult, Obj, Thread, Value, known, vm};
 
 use super::Natives;
 
@@ -81,8 +81,17 @@ fn set_unnamed_module(t: &mut Thread, args: Arguments) -> JResult<Value> {
 }
 
 /// A package counts once one of its classes is loaded.
+/// Where the boot loader found a class; `None` for one that was made at run time, such as a proxy.
+fn location_of(class: &Class) -> Option<&'static str> {
+    match class.module.description() {
+        Some(description) => description.location.as_deref(),
+        None => crate::options::options().boot_class_path_append.as_deref(),
+    }
+}
+
 fn package_names(t: &mut Thread, _: Arguments) -> JResult<Value> {
-    let packages: BTreeSet<&[u8]> = vm().boot_loader.classes().into_iter().map(|class| class.package()).collect();
+    let located = vm().boot_loader.classes().into_iter().filter(|class| location_of(class).is_some());
+    let packages: BTreeSet<&[u8]> = located.map(Class::package).collect();
     let string = known::STRING.get(t)?;
     t.new_object_array(string, packages, |t, name| t.new_string_from_mutf8(name).map(Some)).map(Value::from)
 }
@@ -90,9 +99,5 @@ fn package_names(t: &mut Thread, _: Arguments) -> JResult<Value> {
 fn package_location(t: &mut Thread, args: Arguments) -> JResult<Value> {
     let package = args.non_null(t, 0)?.get(t).string_mutf8();
     let class = vm().boot_loader.classes().into_iter().find(|class| class.package() == package);
-    let location = class.and_then(|class| match class.module.description() {
-        Some(description) => description.location.as_deref(),
-        None => crate::options::options().boot_class_path_append.as_deref(),
-    });
-    location.map(|location| t.new_string(location)).transpose().map(Value::from)
+    class.and_then(location_of).map(|location| t.new_string(location)).transpose().map(Value::from)
 }
