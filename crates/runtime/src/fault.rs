@@ -1,4 +1,4 @@
-//! Hardware faults: implicit null checks, and the report of a crash.
+//! Hardware faults: implicit null checks, mapped files that have shrunk, and the report of a crash.
 
 use std::ffi::{c_int, c_void};
 use std::fmt::Write as _;
@@ -6,7 +6,7 @@ use std::io::Write as _;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rung_abi::calls::RuntimeCall;
-use rung_abi::memory_map::{CODE_CACHE, NULL_GUARD};
+use rung_abi::memory_map::{CODE_CACHE, HEAP, NULL_GUARD};
 
 use crate::{Thread, vm};
 
@@ -57,7 +57,27 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
             return;
         }
     }
+    // Only `Unsafe` reaches above the heap. The access is skipped, and the thread throws soon after.
+    if signal == libc::SIGBUS
+        && address >= HEAP.end
+        && CODE_CACHE.contains(&at)
+        && let Some(state) = Thread::current_state()
+    {
+        // SAFETY: a thread's state lives while it is attached.
+        unsafe { (*state).note_memory_fault() };
+        registers[pc] += instruction_length(at) as i64;
+        return;
+    }
     report_crash(signal, address, at, registers[fp] as usize);
+}
+
+/// The decoder may allocate, which is safe here because generated code holds no lock of the allocator.
+fn instruction_length(at: usize) -> usize {
+    const LONGEST: usize = 15;
+    // SAFETY: the whole code cache is readable.
+    let bytes =
+        unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(at), LONGEST.min(CODE_CACHE.end - at)) };
+    iced_x86::Decoder::new(64, bytes, iced_x86::DecoderOptions::NONE).decode().len()
 }
 
 /// Says what can be said, and dies of the signal. What is least likely to fault again is written first.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rung_abi::object::ARRAY_DATA_OFFSET;
-use rung_runtime::{Arguments, Class, Field, JResult, Thread, Value};
+use rung_runtime::{Arguments, Class, Field, JResult, Thread, Value, vm};
 
 use super::system::current_time_millis;
 use super::{NO_OP, Natives};
@@ -126,9 +126,12 @@ fn set_memory(t: &mut Thread, args: Arguments) -> JResult<Value> {
     Ok(Value::Void)
 }
 
+/// Goes through the stub, which tears no aligned element, and in which the VM survives a fault in a mapped file.
 fn copy_memory(t: &mut Thread, args: Arguments) -> JResult<Value> {
-    // SAFETY: the caller of `Unsafe` promises that both ranges are its own.
-    unsafe { std::ptr::copy(place(t, args, 1), place(t, args, 4), args.long(7) as usize) };
+    type Copy = unsafe extern "C" fn(to: *mut u8, from: *const u8, bytes: i64);
+    let stub = std::ptr::with_exposed_provenance::<()>(vm().stubs.shared.copy_memory as usize);
+    // SAFETY: the stub keeps to C's convention, and the caller of `Unsafe` promises that both ranges are its own.
+    unsafe { std::mem::transmute::<*const (), Copy>(stub)(place(t, args, 4), place(t, args, 1), args.long(7)) };
     Ok(Value::Void)
 }
 

@@ -16,6 +16,7 @@ use crate::release::{self, THREAD_DAEMON, THREAD_PRIORITY, THREAD_STACK_SIZE};
 const THREAD: &str = "java/lang/Thread";
 const GROUP: &str = "java/lang/ThreadGroup";
 const NORMAL_PRIORITY: i32 = 5;
+const SERVICE_PRIORITY: i32 = 9;
 /// How many ended threads' states wait for one safepoint to free them.
 const RETIRED_BATCH: usize = 128;
 
@@ -160,6 +161,7 @@ pub(crate) fn start_service(t: &mut Thread, name: &str, body: impl Body) -> JRes
     let name = t.new_string(name)?;
     let thread = NEW_NAMED.construct(t, &[group.into(), name.into()])?;
     THREAD_DAEMON.set(thread.get(t), true);
+    THREAD_PRIORITY.set(thread.get(t), SERVICE_PRIORITY);
     release::add_to_its_group(t, thread)?;
     spawn(t, thread, body)
 }

@@ -1,4 +1,5 @@
-//! `Thread.stop` and `Thread.suspend`. A thread heeds them at its next poll, or when its native method returns.
+//! `Thread.stop`, `Thread.suspend` and faults in mapped files. A thread heeds them at its next poll, or when its
+//! native method returns.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,12 +12,13 @@ pub(crate) struct Requests {
     /// A root; 0 if there is none to throw.
     pub exception: Cell<usize>,
     is_suspended: AtomicBool,
+    has_faulted: AtomicBool,
 }
 
 impl Requests {
     #[inline]
     pub fn any(&self) -> bool {
-        self.exception.get() != 0 || self.is_suspended.load(Ordering::SeqCst)
+        self.exception.get() != 0 || self.is_suspended.load(Ordering::SeqCst) || self.has_faulted.load(Ordering::SeqCst)
     }
 }
 
@@ -33,6 +35,12 @@ impl Stopped<'_> {
 }
 
 impl ThreadState {
+    /// Called by the thread's own signal handler.
+    pub(crate) fn note_memory_fault(&self) {
+        self.requests.has_faulted.store(true, Ordering::SeqCst);
+        self.abi.stack_limit.store(usize::MAX, Ordering::SeqCst);
+    }
+
     pub fn resume_suspended(&self) {
         self.requests.is_suspended.store(false, Ordering::SeqCst);
         self.poke();
@@ -55,6 +63,11 @@ impl Thread {
         while self.is_suspended() {
             self.blocking(|| state.wait_for_poke());
         }
+        if self.requests.has_faulted.swap(false, Ordering::SeqCst) {
+            let message =
+                "a fault occurred in a recent unsafe memory access operation, as when a mapped file has shrunk";
+            return Err(self.throw("java/lang/InternalError", message));
+        }
         // SAFETY: the slot is a root.
         match self.handle_of(unsafe { self.object_at(self.requests.exception.take()) }) {
             Some(exception) => Err(self.throw_object(exception)),
@@ -68,7 +81,7 @@ impl Thread {
         let result = self.heed_requests();
         // A safepoint that begins meanwhile sets its flag first and the limit second, so one of the two is seen.
         self.abi.stack_limit.store(self.stack_limit, Ordering::SeqCst);
-        if crate::vm().world.is_stopping() {
+        if crate::vm().world.is_stopping() || self.requests.any() {
             self.abi.stack_limit.store(usize::MAX, Ordering::SeqCst);
         }
         result
