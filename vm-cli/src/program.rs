@@ -58,8 +58,10 @@ impl Launch {
 
         let (Main::Class(name) | Main::Jar(name) | Main::Module(name)) = &main;
         let command = args.iter().fold(name.clone(), |command, arg| command + " " + &arg.to_string_lossy());
-        // A module's class path is empty unless one is given; a class's is the working directory.
-        let default_class_path = if matches!(main, Main::Module(_)) { "" } else { "." };
+        let is_source = matches!(&main, Main::Module(module) if module == SOURCE_LAUNCHER);
+        // As in `java`, a module or a file run with `--source` has no class path unless one is given.
+        let has_default = matches!(main, Main::Class(_)) || (is_source && flags.source.is_none());
+        let default_class_path = if has_default { "." } else { "" };
         properties
             .set("java.class.path", expand_wildcards(class_path_variable.as_deref().unwrap_or(default_class_path)));
         for property in &flags.properties {
@@ -69,6 +71,7 @@ impl Launch {
         properties.set_some("java.class.path", flags.class_path.as_deref().map(expand_wildcards));
         match &main {
             Main::Class(_) => {}
+            Main::Module(_) if is_source => {}
             Main::Jar(jar) => properties.set("java.class.path", jar),
             Main::Module(module) => properties.set_some("jdk.module.main", module.split('/').next()),
         }
@@ -193,7 +196,7 @@ mod tests {
         let program = program("--add-modules java.sql --source 17 Cargo.toml x", None);
         assert_eq!(program.main, Main::Module(SOURCE_LAUNCHER.to_owned()));
         assert_eq!(program.args, ["Cargo.toml", "x"]);
-        assert_eq!(property(&program, "jdk.module.main"), "jdk.compiler");
+        assert_eq!(property(&program, "jdk.internal.javac.source"), "17");
         assert_eq!(property(&program, "jdk.module.addmods.1"), "ALL-DEFAULT");
     }
 }
