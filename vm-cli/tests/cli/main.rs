@@ -1,0 +1,20 @@
+//! Tests of `vm-cli` as a user meets it. Their Java programs are in `tests/java`.
+
+mod bad_input;
+mod home;
+mod jit_log;
+mod launcher;
+#[path = "../support/mod.rs"]
+mod support;
+mod text_logs;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+static SOURCES: LazyLock<PathBuf> = LazyLock::new(|| Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/java"));
+static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| support::compile(&support::java_sources(&SOURCES), "cli"));
+
+/// Runs Rung with the test classes on its class path, and with a checked JIT log.
+fn run_line(line: &str) -> (support::Outcome, Vec<serde_json::Value>) {
+    support::run_logged(|rung| rung.arg("-cp").arg(&*CLASSES).args(line.split_whitespace()))
+}
