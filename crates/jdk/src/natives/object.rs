@@ -32,8 +32,8 @@ pub(super) static NATIVES: Natives = &[
         &[
             ("getAndClearReferencePendingList", |t, _| Ok(t.take_pending_references().into())),
             ("hasReferencePendingList", |_, _| Ok(vm().heap.has_pending_references().into())),
-            ("waitForReferencePendingList", |t, _| Ok(Value::from(t.wait_for_pending_references()))),
-            ("clear0", |t, args| Ok(Value::from(REFERENCE_REFERENT.store(t, args.this(), None)))),
+            ("waitForReferencePendingList", wait_for_references),
+            ("clear0", clear_reference),
         ],
     ),
 ];
@@ -61,4 +61,14 @@ fn null_pointer_message(t: &mut Thread, args: Arguments) -> JResult<Value> {
             null_message::describe(frame.method.class().pool(), frame.method.member(), frame.bci.into())
         });
     message.map(|text| t.new_string_from_mutf8(&text)).transpose().map(Value::from)
+}
+
+fn wait_for_references(t: &mut Thread, _: Arguments) -> JResult<Value> {
+    t.wait_for_pending_references();
+    Ok(Value::Void)
+}
+
+fn clear_reference(t: &mut Thread, args: Arguments) -> JResult<Value> {
+    REFERENCE_REFERENT.store(t, args.this(), None);
+    Ok(Value::Void)
 }

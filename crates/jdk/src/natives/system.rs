@@ -35,7 +35,7 @@ pub(super) static NATIVES: Natives = &[
             ("freeMemory", |_, _| Ok(size(vm().heap.committed_bytes().saturating_sub(vm().heap.used_bytes())))),
             ("totalMemory", |_, _| Ok(size(vm().heap.committed_bytes()))),
             ("maxMemory", |_, _| Ok(size(vm().heap.max_bytes()))),
-            ("gc", |t, _| Ok(Value::from(t.collect_garbage()))),
+            ("gc", collect_garbage),
         ],
     ),
     ("java/lang/Shutdown", &[("beforeHalt", NO_OP), ("halt0", |_, args| vm().exit(args.int(0)))]),
@@ -151,4 +151,9 @@ fn image_map(t: &mut Thread, args: Arguments) -> JResult<Value> {
     let (path, image) = (args.non_null(t, 0)?.get(t).string_lossy(), vm().image.bytes());
     let length = i32::try_from(image.len()).ok().filter(|_| Path::new(&path) == vm().java_home.join("lib/modules"));
     length.map(|length| new_direct_buffer(t, image.as_ptr(), length)).transpose().map(Value::from)
+}
+
+fn collect_garbage(t: &mut Thread, _: Arguments) -> JResult<Value> {
+    t.collect_garbage();
+    Ok(Value::Void)
 }

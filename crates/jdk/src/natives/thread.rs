@@ -15,7 +15,7 @@ pub(super) static NATIVES: Natives = &[(
     &[
         ("registerNatives", NO_OP),
         ("start0", |t, args| threads::start(t, args.this()).map(Value::from)),
-        ("yield", |t, _| Ok(Value::from(t.blocking(std::thread::yield_now)))),
+        ("yield", yield_now),
         ("sleep", sleep),
         ("holdsLock", |t, args| args.non_null(t, 0).map(|object| t.holds_lock(object.get(t)).into())),
         ("interrupt0", interrupt),
@@ -99,5 +99,10 @@ fn suspend(t: &mut Thread, args: Arguments) -> JResult<Value> {
 
 fn resume(t: &mut Thread, args: Arguments) -> JResult<Value> {
     threads::state_of(args.this().get(t)).into_iter().for_each(ThreadState::resume_suspended);
+    Ok(Value::Void)
+}
+
+fn yield_now(t: &mut Thread, _: Arguments) -> JResult<Value> {
+    t.blocking(std::thread::yield_now);
     Ok(Value::Void)
 }
