@@ -36,6 +36,7 @@ pub enum Intrinsic {
     /// The raw conversions between `float` or `double` and their bits, by result type.
     Reinterpret(BasicType),
     Math(MathFunction),
+    Strings(StringFunction),
     /// On `int` or `long`.
     Bits(BitFunction, BasicType),
     Unsafe(UnsafeAccess, BasicType),
@@ -76,6 +77,29 @@ pub enum BitFunction {
     LeadingZeros,
     TrailingZeros,
     ReverseBytes,
+}
+
+/// The loops over arrays that `String` is built on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StringFunction {
+    /// `(bytes, bytes)`
+    Equals,
+    /// `(bytes, bytes)`
+    CompareLatin1,
+    /// `(bytes, value, start, end)`
+    IndexOfByte,
+    /// `(bytes, start, count)`
+    HasNegatives,
+    /// These three take `(source, start, target, start, count)`: from bytes to chars, and from chars to bytes.
+    Inflate,
+    Compress,
+    EncodeAscii,
+}
+
+impl StringFunction {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Inflate | Self::Compress | Self::EncodeAscii)
+    }
 }
 
 /// Methods of `jdk.internal.misc.Unsafe` that take `(Object base, long offset, ...)`. The base may be null.
@@ -139,6 +163,8 @@ fn table_of(class: &[u8]) -> Option<Table> {
         b"java/lang/Integer" => |name, _| Some(Bits(bit_function(name)?, BasicType::Int)),
         b"java/lang/Long" => |name, _| Some(Bits(bit_function(name)?, BasicType::Long)),
         b"java/lang/Math" => |name, descriptor| descriptor.starts_with(b"(D").then(|| math(name)).flatten(),
+        b"java/lang/StringLatin1" => latin1_function,
+        b"java/lang/StringUTF16" | b"java/lang/StringCoding" => string_function,
         b"java/lang/StrictMath" => by_name!(b"sqrt" => Math(MathFunction::Sqrt)),
         b"java/lang/ref/Reference" => {
             by_name!(b"get" => ReferenceGet, b"reachabilityFence" => ReachabilityFence, b"refersTo0" => RefersTo)
@@ -162,6 +188,25 @@ fn bit_function(name: &[u8]) -> Option<BitFunction> {
         b"reverseBytes" => BitFunction::ReverseBytes,
         _ => return None,
     })
+}
+
+fn latin1_function(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
+    Some(Intrinsic::Strings(match (name, descriptor) {
+        (b"compareTo", b"([B[B)I") => StringFunction::CompareLatin1,
+        (b"indexOfChar", b"([BIII)I") => StringFunction::IndexOfByte,
+        (b"inflate", b"([BI[CII)V") => StringFunction::Inflate,
+        _ => return string_function(name, descriptor),
+    }))
+}
+
+fn string_function(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
+    Some(Intrinsic::Strings(match (name, descriptor) {
+        (b"equals", b"([B[B)Z") => StringFunction::Equals,
+        (b"hasNegatives", b"([BII)Z") => StringFunction::HasNegatives,
+        (b"compress", b"([CI[BII)I") => StringFunction::Compress,
+        (b"implEncodeAsciiArray", b"([CI[BII)I") => StringFunction::EncodeAscii,
+        _ => return None,
+    }))
 }
 
 fn math(name: &[u8]) -> Option<Intrinsic> {

@@ -33,6 +33,17 @@ pub enum FloatOp {
     Xor,
 }
 
+/// Operations on 16 bytes of integers. A memory operand is aligned, but for the 8 bytes that `WidenBytes` reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VectorOp {
+    EqualBytes,
+    ShuffleBytes,
+    WidenBytes,
+    NarrowWords,
+    /// Sets the zero flag if the operands have no bit in common.
+    Test,
+}
+
 /// In the order of `roundsd`'s immediate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rounding {
@@ -97,6 +108,22 @@ impl Masm {
     /// Stores 16 bytes, aligned or not.
     pub fn store_vector(&mut self, destination: Mem, source: Xmm) {
         self.encode(template!(movups[rax], xmm0), source.number(), destination.into());
+    }
+
+    pub fn vector_op(&mut self, op: VectorOp, destination: Xmm, source: impl Into<Operand>) {
+        let template = match op {
+            VectorOp::EqualBytes => template!(pcmpeqb xmm0, xmm0),
+            VectorOp::ShuffleBytes => template!(pshufb xmm0, xmm0),
+            VectorOp::WidenBytes => template!(pmovzxbw xmm0, xmm0),
+            VectorOp::NarrowWords => template!(packuswb xmm0, xmm0),
+            VectorOp::Test => template!(ptest xmm0, xmm0),
+        };
+        self.encode(template, destination.number(), source.into());
+    }
+
+    /// Gathers the top bit of each of 16 bytes.
+    pub fn byte_signs(&mut self, destination: Reg, source: Xmm) {
+        self.encode(template!(pmovmskb eax, xmm0), destination.number(), source.into());
     }
 
     /// Never changes the flags.

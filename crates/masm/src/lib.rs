@@ -17,7 +17,7 @@ pub mod stubs;
 pub use assembler::{Label, Masm, Target};
 pub use code::Code;
 pub use cpu::{Cpu, UnsupportedCpu};
-pub use float::{FloatOp, Precision, Rounding};
+pub use float::{FloatOp, Precision, Rounding, VectorOp};
 pub use integer::{AluOp, ShiftOp};
 pub use operand::{Cond, Mem, Operand, Reg, Size, Xmm, registers};
 

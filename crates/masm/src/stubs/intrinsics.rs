@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use rung_abi::BasicType;
 use rung_abi::class::Class;
-use rung_abi::intrinsics::{BitFunction, Intrinsic, MathFunction, UnsafeAccess};
+use rung_abi::intrinsics::{BitFunction, Intrinsic, MathFunction, StringFunction, UnsafeAccess};
 use rung_abi::memory_map::{GLOBALS, Globals};
 use rung_abi::method::Method;
 use rung_abi::object::{
@@ -12,7 +12,7 @@ use rung_abi::object::{
 };
 use rung_abi::thread::Thread;
 
-use super::{array_copy, begin_stub};
+use super::{array_copy, begin_stub, strings};
 use crate::registers::*;
 use crate::{Cond, FloatOp, Label, Masm, Mem, Precision, Reg, Rounding, math};
 
@@ -29,13 +29,14 @@ pub(super) fn emit(masm: &mut Masm, select_interface: Label, copy_memory: Label)
 }
 
 fn with_stubs() -> Vec<Intrinsic> {
-    use {BasicType::*, BitFunction::*, Intrinsic::*, MathFunction::*, UnsafeAccess::*};
+    use {BasicType::*, BitFunction::*, Intrinsic::*, MathFunction::*, StringFunction::*, UnsafeAccess::*};
     let mut all = vec![GetClass, IdentityHash, CurrentThread, OnSpinWait, ArrayCopy, CompilerFence, FullFence];
     all.extend([Clone, RefersTo]);
     all.extend([IsInstance, IsAssignableFrom, IsArray, IsPrimitive, IsInterface]);
     all.extend([InvokeBasic, LinkToStatic, LinkToSpecial, LinkToVirtual, LinkToInterface]);
     all.extend([Int, Long, Float, Double].map(Reinterpret));
     all.extend([Sqrt, Abs, Floor, Ceil, Rint, Sin, Cos, Tan, Log, Log10, Exp, Pow].map(Math));
+    all.extend([Equals, CompareLatin1, IndexOfByte, HasNegatives, Inflate, Compress, EncodeAscii].map(Strings));
     for value_type in [Int, Long] {
         all.extend([BitCount, LeadingZeros, TrailingZeros, ReverseBytes].map(|function| Bits(function, value_type)));
         all.push(Unsafe(GetAndAdd, value_type));
@@ -63,6 +64,7 @@ impl Emitter<'_> {
         match intrinsic {
             ArrayCopy => array_copy::array_copy(self.masm, self.copy_memory, self.leave_to_body),
             Clone => array_copy::clone_array(self.masm, self.copy_memory, self.leave_to_body),
+            Strings(function) => strings::emit(self.masm, function, self.leave_to_body),
             InvokeBasic | LinkToStatic | LinkToSpecial | LinkToVirtual | LinkToInterface => {
                 self.method_handle_target(intrinsic);
                 self.masm.jump_to_method();

@@ -3,6 +3,7 @@
 mod array_copy;
 mod intrinsics;
 mod lookups;
+mod strings;
 mod transitions;
 
 use rung_abi::calls::{RuntimeCall, RuntimeCalls};

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use rung_abi::class::Class;
-use rung_abi::intrinsics::{BitFunction, Intrinsic, MathFunction, UnsafeAccess};
+use rung_abi::intrinsics::{BitFunction, Intrinsic, MathFunction, StringFunction, UnsafeAccess};
 use rung_abi::object::{HASH_SHIFT, MIRROR_CLASS_OFFSET, REFERENT_OFFSET, STATUS_OFFSET};
 use rung_classfile::{AccessFlags, BasicType};
 use rung_events::TrapReason;
@@ -35,6 +35,7 @@ impl Builder<'_> {
             Intrinsic::FullFence => return effect(Op::Fence { full: true }, &[]),
             Intrinsic::Unsafe(access, ty) => return Some(Ok(self.unsafe_access(access, ty, &arguments[1..]))),
             Intrinsic::IdentityHash => self.identity_hash(method, call),
+            Intrinsic::Strings(StringFunction::Equals) => self.equal_bytes(method, call)?,
             Intrinsic::IsInstance => {
                 let class = self.class_in(arguments[0]);
                 self.is_instance(arguments[1], class, 0.9)
@@ -136,6 +137,28 @@ impl Builder<'_> {
             }
         }
         self.join(&arms)?.ok_or(Ended)
+    }
+
+    /// Calls the method only for arrays of one length.
+    fn equal_bytes(&mut self, method: MethodRef, call: &Call) -> Option<Flowing<Value>> {
+        let (trap, state) = self.guess_at(call, TrapReason::Intrinsic)?;
+        let mut expand = || {
+            let mut length_of = |array| {
+                let exists = self.is_not_zero(array);
+                let guard = self.guard(exists, trap, state)?;
+                let array = self.refine(array, Some(guard), Facts::NON_NULL);
+                Ok(self.load(Access::ARRAY_LENGTH, &[array], Facts::NON_NEGATIVE_INT))
+            };
+            let lengths_match = Question::new(Test::EQ, length_of(call.arguments[0])?, length_of(call.arguments[1])?);
+            let ((matching, differing), no) = (self.branch(lengths_match, 0.5), self.graph.int(0));
+            let mut arms: Vec<_> = differing.map(|block| (block, Some(no))).into_iter().collect();
+            if self.enter(matching).is_ok() {
+                let answer = self.real_call(call, CallTarget::Direct(method));
+                arms.push((self.block, answer));
+            }
+            self.join(&arms)?.ok_or(Ended)
+        };
+        Some(expand())
     }
 
     fn is_assignable_from(&mut self, call: &Call) -> Option<Flowing<Value>> {

@@ -58,7 +58,10 @@ impl Builder<'_> {
         let is_listed =
             |patterns: &[MethodPattern]| patterns.iter().any(|p| p.matches(&self.cx.host.method_name(method)));
         // The stubs of these functions must give the same result in every tier.
-        refuse_if(info.bytecode_bytes == 0 || matches!(info.intrinsic, Some(Intrinsic::Math(_))), Refusal::Native)?;
+        refuse_if(
+            info.bytecode_bytes == 0 || matches!(info.intrinsic, Some(Intrinsic::Math(_) | Intrinsic::Strings(_))),
+            Refusal::Native,
+        )?;
         refuse_if(is_listed(&options.dont_inline), Refusal::ForbiddenByFlag)?;
         let forced = match info.hint {
             _ if is_listed(&options.force_inline) => Some(InlineReason::ForcedByFlag),

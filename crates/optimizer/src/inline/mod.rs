@@ -157,6 +157,10 @@ impl Builder<'_> {
         let returned = descriptor::return_descriptor(info.descriptor);
         let (effects, facts) = match info.intrinsic.filter(|_| matches!(target, CallTarget::Direct(_))) {
             Some(Intrinsic::Math(_) | Intrinsic::IdentityHash) => (Effects::None, Facts::of_type(call.result)),
+            Some(Intrinsic::Strings(function)) => {
+                let effects = if function.writes() { Effects::WritesElements } else { Effects::None };
+                (effects, if returned == b"Z" { Facts::range(0, 1) } else { Facts::of_type(call.result) })
+            }
             Some(Intrinsic::ArrayCopy) => (Effects::WritesElements, Facts::NONE),
             Some(Intrinsic::Clone) => (Effects::None, Facts { non_null: true, ..self.graph[call.arguments[0]].facts }),
             _ if info.boxes => (Effects::None, Facts::exactly(info.class)),
