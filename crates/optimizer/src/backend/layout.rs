@@ -16,6 +16,9 @@ const JUMP_WEIGHT: f32 = 1.5;
 /// A block is cold if it runs this seldom for each run of its loop or of the method.
 const COLD: f32 = 0.002;
 const MAX_REPEATED_INSTRUCTIONS: usize = 4;
+/// The instructions that a loop may grow to.
+const UNROLLED_SIZE: usize = 48;
+const MIN_UNROLLED_TURNS: f32 = 24.0;
 
 pub struct Layout {
     /// Without the blocks that do nothing but jump.
@@ -59,6 +62,29 @@ impl Layout {
         let mut is_small = Table::filled(function.blocks.len(), false);
         order.iter().for_each(|&block| is_small[block] = is_worth_repeating(function, allocation, block));
         Self { order, destination, is_loop_top, is_small }
+    }
+
+    /// If a short, long-running loop without forks starts at this index of `order`: its blocks, and how many of its
+    /// turns to lay out in a row. All but the last of those need no poll and no jump.
+    pub fn unrolling(&self, function: &Function, index: usize) -> Option<(&[Block], usize)> {
+        let (cfg, top) = (&function.cfg, self.order[index]);
+        let id = cfg.loop_of(top).filter(|_| self.is_loop_top[top])?;
+        let length = self.order[index..].iter().take_while(|&&block| cfg.loop_of(block) == Some(id)).count();
+        let blocks = &self.order[index..index + length];
+        let (mut size, mut leaving) = (0, 0.0);
+        for (position, &block) in blocks.iter().enumerate() {
+            for edge in &function.graph[block].successors {
+                let to = self.destination[edge.target];
+                if cfg.loop_of(to) != Some(id) {
+                    leaving += edge.probability;
+                } else if to != blocks[(position + 1) % length] {
+                    return None;
+                }
+            }
+            let is_long = |it: &Instruction| it.is_call() || it.temporaries > 0;
+            size += function.blocks[block].iter().map(|it| if is_long(it) { UNROLLED_SIZE } else { 1 }).sum::<usize>();
+        }
+        (leaving < 1.0 / MIN_UNROLLED_TURNS).then_some((blocks, (UNROLLED_SIZE / size).clamp(1, 4)))
     }
 }
 

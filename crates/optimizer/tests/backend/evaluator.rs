@@ -120,6 +120,7 @@ impl Evaluator<'_> {
             }
             Op::Poll => {
                 self.observe(node);
+                self.outcome.polled.extend(self.outcome.seen.pop());
                 0
             }
             Op::Exception => 1,

@@ -392,7 +392,8 @@ impl Builder {
             .iter()
             .for_each(|&it| at_header[it] = self.graph.add_phi(header, self.graph[initial[it]].ty, &[initial[it]]));
         let test = Node::new(Op::Branch(Test::Compare(Condition::Gt)), Void, &[at_header[initial.len() - 1], zero]);
-        self.graph.terminate(header, test, &[(to_body, 0.8), (exit, 0.2)]);
+        let leaving = self.pick(&[0.2, 0.01]);
+        self.graph.terminate(header, test, &[(to_body, 1.0 - leaving), (exit, leaving)]);
         self.graph.jump(to_body, body);
         self.variables = at_header.clone();
         for &it in carried.iter().filter(|_| has_side_entry) {

@@ -116,7 +116,15 @@ impl Machine {
 
         let thread = Thread { stack_limit: AtomicUsize::new(usize::MAX), ..Thread::default() };
         let (graph, tables, call_java_return) = (graph.clone(), emitted.tables, self.stubs.call_java_return as usize);
-        let run = Run { graph, tables, call_java_return, space: HEAP.start, seen: Vec::new(), has_trapped: false };
+        let run = Run {
+            graph,
+            tables,
+            call_java_return,
+            space: HEAP.start,
+            seen: Vec::new(),
+            polled: Vec::new(),
+            has_trapped: false,
+        };
         run.install(&thread, &self.metadata.first_objects());
         let slots = arguments.iter().flat_map(|&(ty, bits)| match ty {
             Type::Ref => vec![run.address(bits)],
@@ -131,7 +139,12 @@ impl Machine {
             call(&thread, self.compiled.get(), slots.as_ptr(), slots.len())
         };
         let run = RUN.take().unwrap();
-        Ok(Outcome { heap: run.objects(&thread), result: (!run.has_trapped).then_some(result), seen: run.seen })
+        Ok(Outcome {
+            heap: run.objects(&thread),
+            result: (!run.has_trapped).then_some(result),
+            seen: run.seen,
+            polled: run.polled,
+        })
     }
 }
 
@@ -156,7 +169,7 @@ fn runtime_function(call: RuntimeCall) -> RuntimeFunction {
     }
     match call {
         RuntimeCall::StackCheck => with_run!(|run, thread, _| run.collect(thread, thread.last_frame.get())),
-        RuntimeCall::Poll => with_run!(|run, thread, _| run.stop(thread, thread.last_frame.get())),
+        RuntimeCall::Poll => with_run!(Run::poll),
         RuntimeCall::NewInstance => with_run!(Run::allocate),
         RuntimeCall::CallNative => with_run!(Run::callee),
         RuntimeCall::FindHandler => with_run!(Run::find_handler),
@@ -172,6 +185,7 @@ struct Run {
     call_java_return: usize,
     space: usize,
     seen: Vec<Vec<u64>>,
+    polled: Vec<Vec<u64>>,
     has_trapped: bool,
 }
 
@@ -267,6 +281,12 @@ impl Run {
             Some((self.graph[(*slot)?].ty, bits))
         });
         self.see(values.collect());
+        0
+    }
+
+    fn poll(&mut self, thread: &Thread, _: u64) -> u64 {
+        self.stop(thread, thread.last_frame.get());
+        self.polled.extend(self.seen.pop());
         0
     }
 

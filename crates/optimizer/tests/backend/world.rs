@@ -51,8 +51,10 @@ pub fn new_object(class: u32) -> Object {
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Outcome {
-    /// The arguments of each call, and the frame state at each call, poll and trap.
+    /// The arguments of each call, and the frame state at each call and trap.
     pub seen: Vec<Vec<u64>>,
+    /// The frame state at each poll.
+    pub polled: Vec<Vec<u64>>,
     /// `None` after a trap.
     pub result: Option<u64>,
     pub heap: Vec<Object>,

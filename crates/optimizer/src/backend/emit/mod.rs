@@ -58,10 +58,7 @@ pub fn emit(
         sites: SiteTables::new(function, allocation),
     };
     emitter.prologue();
-    for (index, &block) in layout.order.iter().enumerate() {
-        emitter.next_block = layout.order.get(index + 1).copied();
-        emitter.emit_block(block);
-    }
+    (0..layout.order.len()).for_each(|index| emitter.emit_block(index));
     emitter.masm.emit_deferred();
     emitter.emit_slow_paths();
     let mut code = emitter.masm.finish();
@@ -159,7 +156,8 @@ impl<'a> Emitter<'a> {
         self.masm.pop(RBP);
     }
 
-    fn emit_block(&mut self, block: Block) {
+    fn emit_block(&mut self, index: usize) {
+        let block = self.layout.order[index];
         self.copies_left = MAX_CHAINED_COPIES;
         if self.layout.is_loop_top[block] {
             self.masm.align_within(32, 15);
@@ -170,6 +168,13 @@ impl<'a> Emitter<'a> {
             let role = if self.function.cfg.loop_headed_by(block).is_some() { ", loop header" } else { "" };
             self.masm.comment(format!("{block}: runs {:.3} times per entry{role}", self.function.frequency(block)));
         }
+        if let Some((blocks, turns)) = self.layout.unrolling(self.function, index) {
+            for position in 0..(turns - 1) * blocks.len() {
+                self.next_block = Some(blocks[(position + 1) % blocks.len()]);
+                self.block_contents(blocks[position % blocks.len()], false);
+            }
+        }
+        self.next_block = self.layout.order.get(index + 1).copied();
         self.block_contents(block, true);
     }
 
