@@ -185,3 +185,52 @@ impl Checker<'_> {
         Contents(renamed.filter(|(_, values)| !values.is_empty()).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rung_abi::Low;
+    use rung_abi::calls::RuntimeCall;
+    use rung_abi::method::Method;
+    use rung_masm::Cpu;
+
+    use super::*;
+    use crate::backend::allocate::allocate;
+    use crate::backend::lower::lower;
+    use crate::ir::{FrameState, Graph, Node, Op};
+
+    /// Returns its argument after a call, which is instruction 1.
+    fn reference_across_a_call() -> (Function, Allocation, Block) {
+        let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: the page is new and never freed, and all zeros is a `Method` once its class is not null.
+        let method = unsafe {
+            let page = libc::mmap(std::ptr::null_mut(), 4096, protection, flags | libc::MAP_32BIT, -1, 0);
+            assert_ne!(page, libc::MAP_FAILED);
+            page.byte_add(std::mem::offset_of!(Method, class)).cast::<u32>().write(page as u32 + 2048);
+            Low::new(&*page.cast::<Method>())
+        };
+        let mut graph = Graph::new(method, None);
+        let entry = graph.entry();
+        let state = graph.states.push(FrameState { method, bci: 0, caller: None, slots: Vec::new(), lock: None });
+        let argument = graph.append(entry, Node::new(Op::Parameter(0), Type::Ref, &[]));
+        graph.append(entry, Node::new(Op::Runtime(RuntimeCall::Poll), Type::Void, &[]).with_state(state));
+        graph.append(entry, Node::new(Op::Return, Type::Void, &[argument]));
+        let function = lower(graph, Cpu::default());
+        let allocation = allocate(&function);
+        assert_eq!(check(&function, &allocation), Ok(()));
+        (function, allocation, entry)
+    }
+
+    #[test]
+    fn a_reference_that_a_map_leaves_out_is_lost() {
+        let (function, mut allocation, entry) = reference_across_a_call();
+        allocation.blocks[entry][1].snapshot.as_mut().unwrap().references.clear();
+        assert!(check(&function, &allocation).unwrap_err().contains("holds [], not v0"));
+    }
+
+    #[test]
+    fn a_map_may_not_list_a_slot_that_was_never_filled() {
+        let (function, mut allocation, entry) = reference_across_a_call();
+        allocation.blocks[entry][0].result_slot = None;
+        assert!(check(&function, &allocation).unwrap_err().contains("without a reference"));
+    }
+}
