@@ -139,3 +139,14 @@ fn the_log_is_whole_however_the_program_ends() {
         History(events).expect(&[json!({"event": "start", "format": 1}), json!({"method": "Ending::hot", "tier": 1})]);
     }
 }
+
+#[test]
+fn a_full_code_cache_evicts_and_goes_on_compiling() {
+    // Running a source file runs javac, whose code is several times this cache.
+    let source = crate::SOURCES.join("Calls.java");
+    let options = ["--code-cache", "1m", "--stress", "compile", "--tier-stop", "1"];
+    let (outcome, events) = crate::support::run_logged(|rung| rung.args(options).arg(&source).arg("hierarchy"));
+    assert_eq!((outcome.status, outcome.stdout.as_str()), (Some(0), "2100006\n"), "{}", outcome.stderr);
+    let evicted = json!({"event": "invalidate", "reason": "evicted"});
+    History(events).expect(&[evicted, json!({"event": "compile", "method": "Calls::onlyClass"})]);
+}
