@@ -39,7 +39,9 @@ impl Batch {
         Self::write(jdk, &batch.cases, batch.folder())?;
         let mut java = Command::new(jdk.tool("java"));
         java.args(["-Xint", "-XX:+UseSerialGC"]);
-        for (outcome, case) in process::run(&mut java, &batch, 0, REFERENCE_PATIENCE)?.into_iter().zip(&batch.cases) {
+        for (outcome, case) in
+            process::run(&mut java, batch.folder(), &batch.cases, REFERENCE_PATIENCE)?.into_iter().zip(&batch.cases)
+        {
             match outcome {
                 Outcome::Printed(text) => batch.expected.push(text),
                 Outcome::Failed(fault) => return Err(format!("HotSpot cannot run {}: {fault}", case.package).into()),

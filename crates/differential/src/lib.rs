@@ -70,7 +70,9 @@ impl Runner {
             let mut command = Command::new(&self.vm);
             command.arg("--java-home").arg(&self.jdk.home).arg("--jit-log").arg(log.path());
             command.args(mode.options()).args(&self.options).args(options);
-            for outcome in process::run(&mut command, batch, next, self.patience)? {
+            let left = &batch.cases[next..];
+            let cases = &left[..left.len().min(mode.programs_per_process())];
+            for outcome in process::run(&mut command, batch.folder(), cases, self.patience)? {
                 let fault = match outcome {
                     Outcome::Printed(actual) => difference(&batch.expected[next], &actual),
                     Outcome::Failed(fault) => Some(fault),

@@ -6,8 +6,9 @@ pub struct Mode {
     own_options: &'static str,
 }
 
-/// Tests stay out of the method that dispatches to them, so that each has its own entries in the log.
-const COMMON_OPTIONS: &str = "-Xmx64m --verify ir --dont-compile *.Main::call";
+/// Tests stay out of the method that dispatches to them, so that each has its own entries in the log. Classes are
+/// loaded in real calls, so that compiled frames are on the stack when they are invalidated.
+const COMMON_OPTIONS: &str = "-Xmx64m --verify ir --dont-compile *.Main::call --dont-inline *.Main::grow*";
 
 pub static MODES: [Mode; 7] = [
     Mode { name: "tier0", own_options: "--tier-stop 0" },
@@ -23,6 +24,11 @@ impl Mode {
     pub fn named(name: &str) -> Result<&'static Self, String> {
         let names = || MODES.iter().map(|mode| mode.name).collect::<Vec<_>>().join(", ");
         MODES.iter().find(|mode| mode.name == name).ok_or_else(|| format!("expected one of {}", names()))
+    }
+
+    /// `--stress gc` collects less often as a process grows older.
+    pub(crate) fn programs_per_process(&self) -> usize {
+        if self.own_options.contains("gc") { 10 } else { usize::MAX }
     }
 
     pub fn options(&self) -> impl Iterator<Item = &str> {

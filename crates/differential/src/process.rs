@@ -1,13 +1,14 @@
 //! One JVM that runs the programs of a batch in turn.
 
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use rung_generator::DRIVER_CLASS;
 
-use crate::{Batch, Fault, Result};
+use crate::{Case, Fault, Result};
 
 /// How much of a crashed VM's last words is kept.
 const STDERR_LINES: usize = 20;
@@ -17,10 +18,10 @@ pub enum Outcome {
     Failed(Fault),
 }
 
-/// Gives an outcome for each program from `first` on, up to the first that crashes or hangs.
-pub fn run(jvm: &mut Command, batch: &Batch, first: usize, patience: Duration) -> Result<Vec<Outcome>> {
-    jvm.arg("-cp").arg(batch.folder()).arg(DRIVER_CLASS).args(batch.cases[first..].iter().map(|case| &case.package));
-    watch(jvm.current_dir(batch.folder()), batch.cases.len() - first, patience)
+/// Gives an outcome for each of the cases, up to the first that crashes or hangs.
+pub fn run(jvm: &mut Command, folder: &Path, cases: &[Case], patience: Duration) -> Result<Vec<Outcome>> {
+    jvm.arg("-cp").arg(folder).arg(DRIVER_CLASS).args(cases.iter().map(|case| &case.package));
+    watch(jvm.current_dir(folder), cases.len(), patience)
 }
 
 fn watch(command: &mut Command, programs: usize, patience: Duration) -> Result<Vec<Outcome>> {

@@ -43,7 +43,7 @@ impl Program {
             Language::Java => java::program(&random),
             Language::Bytecode => bytecode::program(&random),
         };
-        Self { language, calls: calls.iter().map(|calls| calls * PHASES).collect(), sketch: Sketch::new(text) }
+        Self { language, calls: calls.iter().map(|calls| calls * PHASES).collect(), sketch: Sketch::new(text).cut(&[]) }
     }
 
     /// Java source, or the listing from which [`Self::class_file`] is assembled.

@@ -69,6 +69,7 @@ impl Sketch {
         cuts
     }
 
+    /// Also drops the declarations that nothing mentions.
     pub fn cut(&self, cuts: &[Cut]) -> Self {
         let mut sketch = self.replace(cuts);
         loop {
@@ -98,7 +99,10 @@ impl Sketch {
     /// Stand-ins count as mentions, since a later cut may bring them in.
     fn unused_declarations(&self) -> Vec<Cut> {
         let mentions = |text: &str, name: &str| {
-            text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|word| word == name)
+            let is_letter = |c: char| c.is_ascii_alphanumeric();
+            let is_word =
+                |at: usize| !text[..at].ends_with(is_letter) && !text[at + name.len()..].starts_with(is_letter);
+            text.match_indices(name).any(|(at, _)| is_word(at))
         };
         let is_unused = |piece: &Piece| {
             let outside = [&self.0[..piece.whole.start], &self.0[piece.whole.end..]];

@@ -90,6 +90,10 @@ fn hierarchy(random: &Random, library: &mut Library) -> String {
             text += &optional(&method(apply, Primitive::Int));
         }
         text += "}\n";
+        if is_late {
+            let body = format!("return now == 0 ? old : K{class}.make(old.v);");
+            text += &format!("static Base grow{class}(Base old, int now) {{ {body} }}\n");
+        }
     }
     library.virtual_cost = Some(dearest / 2 + 10);
     text

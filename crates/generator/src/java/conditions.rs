@@ -62,6 +62,10 @@ impl Method<'_> {
         if self.random.one_in(2) || unusual.contains('.') {
             return format!("({} ? {unusual} : {usual})", self.rare());
         }
+        self.rarely_without_branch(unusual, usual)
+    }
+
+    pub fn rarely_without_branch(&mut self, unusual: &str, usual: &str) -> String {
         self.spend(10);
         let (phase, shift) = (self.random.between(0, 2), self.random.below(12));
         format!("({usual} + ({unusual} - {usual} & {phase} - phase >> 31 & (x >> {shift} & 15) - 1 >> 31))")

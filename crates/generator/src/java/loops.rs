@@ -1,4 +1,4 @@
-//! Loops. No statement assigns to a counter or a limit, and a loop whose counter may wrap also counts its rounds.
+//! Loops. No statement assigns to a counter, and a loop whose counter may wrap also counts its rounds.
 
 use super::method::{Loop, Method};
 use super::types::{LONGEST_ARRAY, SHORTEST_ARRAY, Type};
@@ -12,6 +12,10 @@ impl Method<'_> {
         let (stride, rounds) = (self.random.pick(&[1, 1, 1, 2, 3, 4]), self.random.pick(&[2, 3, 4, 8, 8, 15]));
         let last = SHORTEST_ARRAY - 1;
         let (head, rounds, is_index) = match self.random.below(12) {
+            // The body may move this limit.
+            0 if self.random.one_in(2) => {
+                (format!("for (int {i} = 0; {i} < ({} & {last}); {i} += {stride})", self.int(1)), 4, true)
+            }
             0 | 1 => (format!("for (int {i} = 0; {i} < {rounds}; {i}++)"), rounds, rounds <= SHORTEST_ARRAY),
             2 => {
                 let (start, limit, test) = (self.int(0), self.int(1), self.random.word("< <="));
@@ -94,6 +98,13 @@ impl Method<'_> {
             1 => format!("for (int {i} = {margin}; {i} <= {i}e - 1; {i} += {stride}) {{\n"),
             _ => format!("for (int {i} = {margin}; {i} < {i}e; {i} += {stride}) {{\n"),
         };
+        if self.random.one_in(3) {
+            text += &optional(&format!(
+                "if ({i} < {}) h += (long) {i}b[{}];\n",
+                self.random.between(1, 9),
+                self.linear(&i)
+            ));
+        }
         for _ in 0..self.random.between(1, 2) {
             let at = |array| format!("{i}{array}[{i} + {}]", self.random.between(0, 2 * margin) as i32 - margin as i32);
             let (to, from, again) = (at('a'), at('b'), at('a'));
@@ -108,6 +119,17 @@ impl Method<'_> {
             });
         }
         optional_scope(&format!("{text}}}\n{}}}\n", optional(&format!("h += {};\n", array.digest(&format!("{i}a"))))))
+    }
+
+    /// An index that is linear in the counter, and mostly within the array while the counter is small.
+    fn linear(&mut self, i: &str) -> String {
+        match self.random.below(5) {
+            0 => format!("2 * {i} + {}", self.rarely("-3", "1")),
+            1 => format!("{i}b.length - 1 - {i}"),
+            2 => format!("({i} << 1) - {i}"),
+            3 => format!("{i} * -1 + {}", self.rarely("2", "7")),
+            _ => format!("{i} + {}", self.rarely("0x7ffffffe", "0")),
+        }
     }
 
     /// One loop that runs through all the phases itself, so that it is compiled, and left, while it runs.

@@ -52,6 +52,9 @@ pub enum Theme {
     Calls,
     Exceptions,
     Pressure,
+    Library,
+    /// Comparisons among a few values, of which some settle others.
+    Ranges,
 }
 
 pub struct Method<'a> {
@@ -74,7 +77,7 @@ impl<'a> Method<'a> {
     /// The method has an `int x` besides the parameters that it is given later.
     pub fn new(random: &'a Random, library: &'a mut Library, result: Primitive, budget: u32) -> Self {
         use Theme::*;
-        let theme = random.pick(&[Arithmetic, Arrays, Objects, Objects, Calls, Exceptions, Pressure]);
+        let theme = random.pick(&[Arithmetic, Arrays, Objects, Objects, Calls, Exceptions, Pressure, Library, Ranges]);
         let variables = vec![Variable { name: "x".into(), of: INT }];
         let (loops, written) = Default::default();
         Self { random, library, theme, variables, loops, written, result, repeats: 1, cost: 0, budget }

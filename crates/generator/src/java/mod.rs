@@ -5,6 +5,7 @@
 
 mod classes;
 mod conditions;
+mod idioms;
 mod loops;
 mod method;
 mod numbers;

@@ -53,6 +53,10 @@ impl<'a> Method<'a> {
             (self.favour(Theme::Arrays, 2), Self::element),
             (self.favour(Theme::Calls, 3), Self::call),
             (1, Self::side_effect),
+            (self.favour(Theme::Library, 1), |method, of, depth| match method.idiom(depth.min(1)) {
+                Some(int) => cast(of, Int, &format!("((int) {int})")),
+                None => method.leaf(of),
+            }),
         ]);
         write(self, of, depth - 1)
     }

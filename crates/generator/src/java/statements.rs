@@ -2,7 +2,7 @@
 
 use super::method::{LATE_CLASSES, Method, Theme};
 use super::types::{BOOLEAN, Primitive, Type};
-use crate::sketch::optional;
+use crate::sketch::{optional, optional_scope};
 
 type Writer<'a> = fn(&mut Method<'a>, u32) -> String;
 
@@ -32,9 +32,10 @@ impl<'a> Method<'a> {
             (self.favour(Theme::Objects, 3), Self::reference_assignment),
             (self.favour(Theme::Objects, 1), Self::reference_store),
             (self.favour(Theme::Arrays, 1), Self::bulk_operation),
-            (self.favour(Theme::Calls, 1), Self::new_class),
+            (self.favour(Theme::Calls, 1) + 1, Self::new_class),
             (self.favour(Theme::Exceptions, 2), Self::jump),
             (nested(6), Self::branch),
+            (self.favour(Theme::Ranges, 3) - 2, Self::range_tests),
             (nested(1), Self::switch),
             (nested(6), Self::any_loop),
             (nested(self.favour(Theme::Arrays, 2)), Self::array_loop),
@@ -116,7 +117,12 @@ impl<'a> Method<'a> {
     fn new_class(&mut self, _: u32) -> String {
         let class = self.library.classes - 1 - self.random.below(LATE_CLASSES);
         let place = self.variable(Type::Base).unwrap_or_else(|| format!("pool[{}]", self.random.below(8)));
-        format!("if ({}) {place} = K{class}.make(x);\n", self.rare())
+        if !self.library.virtual_cost.is_some_and(|cost| self.afford(cost)) {
+            return format!("if ({}) {place} = K{class}.make(x);\n", self.rare());
+        }
+        // No branch here traps first, so this frame is still in compiled code when its assumption breaks.
+        let call = self.random.pick(&["g(x, cell)", "g(x, cell)", "f(x)", "twice(x)"]);
+        format!("h += ({place} = grow{class}({place}, {})).{call};\n", self.rarely_without_branch("1", "0"))
     }
 
     fn jump(&mut self, _: u32) -> String {
@@ -138,6 +144,42 @@ impl<'a> Method<'a> {
             true => format!("if ({condition}) {{\n{taken}}}\n"),
             false => format!("if ({condition}) {{\n{taken}}} else {{\n{}}}\n", self.block(2, depth)),
         }
+    }
+
+    /// Nested tests of two values that lie close together, or close to overflow, and accesses that the tests may cover.
+    fn range_tests(&mut self, _: u32) -> String {
+        self.spend(40);
+        let (name, array) = (self.name("r"), self.expression(Type::Array(Primitive::Int), 0));
+        let shapes = ["& 7", "% 9", ">> 29", ">>> 29", "| 0x7ffffffc", "& 0x80000003", "% 5 * 3", "& 63", "/ 3 << 29"];
+        let mut value = || format!("{} {}", self.int(0), self.random.pick(&shapes));
+        let mut text = format!("{{\nint[] {name} = {array};\nint {name}a = {}, {name}b = {};\n", value(), value());
+        let term = || {
+            let base = match self.random.below(7) {
+                0..3 => format!("{name}a"),
+                3 | 4 => format!("{name}b"),
+                5 => format!("{name}.length"),
+                _ => self.random.word("0 0 7 8 0x7fffffff 0x80000000").into(),
+            };
+            base + self.random.pick(&["", "", "", " + 1", " - 1", " + 2", " - 3"])
+        };
+        let mut inner = String::new();
+        for level in 0..self.random.between(2, 5) {
+            let (left, test, right) = (term(), self.random.word("< <= > >= == != < >="), term());
+            let test = match self.random.below(6) {
+                0 => format!("Integer.compareUnsigned({left}, {right}) {test} 0"),
+                1 => format!("(long) {left} {test} {right}"),
+                _ => format!("{left} {test} {right}"),
+            };
+            let access =
+                format!("try {{ h += {name}[{}]; }} catch (IndexOutOfBoundsException {name}x) {{ h--; }}\n", term());
+            let body = if level == 0 && self.random.one_in(2) { access } else { inner };
+            inner = optional(&format!("if ({test}) {{\nh = h * 3 + {level};\n{body}}}\n"));
+            if self.random.one_in(3) {
+                inner = optional(&format!("if (!({test})) h ^= {}; else {{\n{body}}}\n", term()));
+            }
+        }
+        text += &inner;
+        optional_scope(&(text + "}\n"))
     }
 
     fn switch(&mut self, depth: u32) -> String {
