@@ -68,7 +68,7 @@ mod tests {
     #[test]
     fn shrinking_keeps_what_the_fault_needs_and_little_else() {
         let program = Program::generate(3);
-        let shuffles = |program: &Program| program.source("p").matches("dup2_x1").count();
+        let shuffles = |program: &Program| program.source("p").matches("swap").count();
         let still_fail = |programs: &[Program]| Ok(programs.iter().map(|it| shuffles(it) > 0).collect());
         let small = smallest(program.clone(), Instant::now() + Duration::from_secs(600), still_fail).unwrap();
         assert!(shuffles(&small) > 0 && shuffles(&small) < shuffles(&program));

@@ -13,7 +13,8 @@ impl Method<'_> {
             2 => format!("(phase {} {})", self.random.word("< == !="), self.random.between(1, 3)),
             3 | 4 => format!("(({} & {}) == 0)", self.int(inner), self.random.word("1 2 3 7 64")),
             5..9 => {
-                let of = self.number_type();
+                let of =
+                    self.random.pick(&[self.number_type(), self.number_type(), self.random.pick(&Primitive::ALL[1..])]);
                 let right = if self.random.one_in(3) { self.constant(of) } else { self.value(of, inner) };
                 format!("({} {} {right})", self.value(of, inner), self.random.word("< <= > >= == !="))
             }

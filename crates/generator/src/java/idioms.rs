@@ -22,6 +22,8 @@ const IDIOMS: &[(u32, &str)] = &[
     (10, "($B.getClass().isAssignableFrom($B.getClass()) ? 1 : 2)"),
     (10, "Base.class.cast($R ? $C : $B).v"),
     (20, "keepsHash($C)"),
+    (40, "unlocks($C, #)"),
+    (40, "unlocks(new Cell(#), x)"),
     (60, "(int) FIELD.getAndAdd($C, #)"),
     (60, "(FIELD.compareAndSet($C, # & 1, #) ? 1 : 2)"),
     (60, "(int) FIELD.getAcquire($C)"),

@@ -93,10 +93,12 @@ impl Method<'_> {
         let overrun = if self.random.one_in(4) { format!(" + {}", self.rarely("4", "0")) } else { String::new() };
         text += &format!("int {i}e = Math.min({i}a.length, {i}b.length) - {margin}{overrun};\n");
         let stride = self.random.pick(&[1, 1, 1, 1, 2, 3]);
+        let underrun = if self.random.one_in(2) { self.rarely_without_branch("-4", "0") } else { "0".into() };
+        text += &format!("int {i}s = {margin} + {underrun};\n");
         text += &match self.random.below(4) {
-            0 => format!("for (int {i} = {i}e - 1; {i} >= {margin}; {i} -= {stride}) {{\n"),
-            1 => format!("for (int {i} = {margin}; {i} <= {i}e - 1; {i} += {stride}) {{\n"),
-            _ => format!("for (int {i} = {margin}; {i} < {i}e; {i} += {stride}) {{\n"),
+            0 => format!("for (int {i} = {i}e - 1; {i} >= {i}s; {i} -= {stride}) {{\n"),
+            1 => format!("for (int {i} = {i}s; {i} <= {i}e - 1; {i} += {stride}) {{\n"),
+            _ => format!("for (int {i} = {i}s; {i} < {i}e; {i} += {stride}) {{\n"),
         };
         if self.random.one_in(3) {
             text += &optional(&format!(

@@ -65,6 +65,8 @@ impl<'a> Method<'a> {
         let counter = (!self.loops.is_empty()).then(|| self.random.pick(&self.loops).counter);
         match (self.random.below(10), self.variable(Type::Value(of)), counter) {
             (0 | 1, ..) => self.constant(of),
+            // NaN, infinity, 0 or 2.
+            (5 | 6, ..) if of.is_floating() => format!("((x & 2) / ({}) (x & 1))", of.name()),
             (2, ..) => format!("s{}", of.letter()),
             (3 | 4, _, Some(counter)) => cast(of, Int, &counter),
             (_, Some(name), _) => name,

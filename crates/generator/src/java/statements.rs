@@ -179,6 +179,11 @@ impl<'a> Method<'a> {
             }
         }
         text += &inner;
+        // The test covers the access, or misses it by one.
+        let (test, slack) = (self.random.word("< <="), self.random.pick(&["", " - 1", " - 2"]));
+        let (index, offset) = (format!("{name}c"), self.random.pick(&["", "", " + 1"]));
+        text += &format!("int {index} = {name}.length - (x & 3) - {} & 63;\n", self.rarely_without_branch("0", "3"));
+        text += &optional(&format!("if ({index} {test} {name}.length{slack}) h += {name}[{index}{offset}];\n"));
         optional_scope(&(text + "}\n"))
     }
 
