@@ -17,7 +17,7 @@ fn runner() -> Runner {
 fn agree(mode: &str) -> Coverage {
     static BATCH: LazyLock<Batch> =
         LazyLock::new(|| Batch::prepare(&runner().jdk, (0..PROGRAMS).map(Case::generate).collect()).unwrap());
-    let (findings, coverage) = runner().check(&BATCH, Mode::named(mode).unwrap(), &[]).unwrap();
+    let (findings, coverage) = runner().survey(&BATCH, Mode::named(mode).unwrap()).unwrap();
     assert!(findings.is_empty(), "`cargo xtask fuzz {PROGRAMS} --seed 0 --modes {mode}` explains {findings:#?}");
     coverage
 }
@@ -42,6 +42,7 @@ fn tier2_agrees_with_hotspot_and_runs_most_of_the_calls() {
 fn random_deoptimizations_and_collections_change_nothing() {
     assert!(agree("deopt").deopts > 1000);
     agree("gc");
+    agree("heap");
 }
 
 /// The stand-in for a faulty VM is Rung with one line of its output changed, unless an option prevents that.

@@ -17,7 +17,7 @@ pub struct Options {
     /// The first program's seed; default: from the clock
     #[arg(long)]
     seed: Option<u32>,
-    /// Only these modes, with commas: tier0, tier1, tier2, compile, calls, deopt, gc
+    /// Only these modes, with commas: tier0, tier1, tier2, compile, calls, deopt, gc, heap
     #[arg(long, value_delimiter = ',', value_parser = Mode::named)]
     modes: Vec<&'static Mode>,
     /// Test this executable, and build none
@@ -91,7 +91,7 @@ fn campaign(runner: &Runner, modes: &[&'static Mode], first: u64, options: &Opti
                 Batch::prepare(&runner.jdk, (start..end).take(options.batch.get()).map(Case::generate).collect())?;
             for (index, &mode) in modes.iter().enumerate() {
                 let started = Instant::now();
-                let (findings, coverage) = runner.check(&batch, mode, &[])?;
+                let (findings, coverage) = runner.survey(&batch, mode)?;
                 let mut tally = tally_now();
                 tally.coverage[index].0.add(&coverage);
                 tally.coverage[index].1 += started.elapsed();

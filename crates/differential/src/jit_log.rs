@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::{Batch, Fault, Finding, Result};
+use crate::{Batch, Case, Fault, Finding, Result};
 
 /// Counts over the generated programs' own methods.
 #[derive(Clone, Debug, Default)]
@@ -40,8 +40,8 @@ impl Coverage {
         }
     }
 
-    pub(crate) fn add_totals(&mut self, batch: &Batch) {
-        for &calls in batch.cases.iter().flat_map(|case| &case.program.calls) {
+    pub(crate) fn add_totals(&mut self, cases: &[Case]) {
+        for &calls in cases.iter().flat_map(|case| &case.program.calls) {
             self.tests += 1;
             self.calls += u64::from(calls);
         }

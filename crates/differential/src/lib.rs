@@ -60,17 +60,32 @@ pub struct Finding {
 }
 
 impl Runner {
-    /// Runs the batch in one mode, with some more options.
+    /// Runs a new batch in one mode: all of it, unless the mode is slow.
+    pub fn survey(&self, batch: &Batch, mode: &Mode) -> Result<(Vec<Finding>, Coverage)> {
+        self.check_first(mode.sample(batch.cases.len()), batch, mode, &[])
+    }
+
+    /// Runs the whole batch in one mode, with some more options.
     pub fn check(&self, batch: &Batch, mode: &Mode, options: &[String]) -> Result<(Vec<Finding>, Coverage)> {
+        self.check_first(batch.cases.len(), batch, mode, options)
+    }
+
+    fn check_first(
+        &self,
+        count: usize,
+        batch: &Batch,
+        mode: &Mode,
+        options: &[String],
+    ) -> Result<(Vec<Finding>, Coverage)> {
         let (mut findings, mut coverage) = (Vec::new(), Coverage::default());
         let mut next = 0;
         // A crash ends the process, and a new one takes up the programs that are left.
-        while next < batch.cases.len() {
+        while next < count {
             let log = tempfile::NamedTempFile::new()?;
             let mut command = Command::new(&self.vm);
             command.arg("--java-home").arg(&self.jdk.home).arg("--jit-log").arg(log.path());
             command.args(mode.options()).args(&self.options).args(options);
-            let left = &batch.cases[next..];
+            let left = &batch.cases[next..count];
             let cases = &left[..left.len().min(mode.programs_per_process())];
             for outcome in process::run(&mut command, batch.folder(), cases, self.patience)? {
                 let fault = match outcome {
@@ -82,7 +97,7 @@ impl Runner {
             }
             jit_log::read(log.path(), batch, &mut findings, &mut coverage)?;
         }
-        coverage.add_totals(batch);
+        coverage.add_totals(&batch.cases[..count]);
         Ok((findings, coverage))
     }
 }

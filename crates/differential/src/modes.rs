@@ -10,20 +10,26 @@ pub struct Mode {
 /// loaded in real calls, so that compiled frames are on the stack when they are invalidated.
 const COMMON_OPTIONS: &str = "-Xmx64m --verify ir --dont-compile *.Main::call --dont-inline *.Main::grow*";
 
-pub static MODES: [Mode; 7] = [
+pub static MODES: [Mode; 8] = [
     Mode { name: "tier0", own_options: "--tier-stop 0" },
     Mode { name: "tier1", own_options: "--tier-stop 1" },
     Mode { name: "tier2", own_options: "--tier-stop 2" },
     Mode { name: "compile", own_options: "--stress compile" },
     Mode { name: "calls", own_options: "--stress compile --inline-threshold 0" },
     Mode { name: "deopt", own_options: "--stress compile,deopt" },
-    Mode { name: "gc", own_options: "--stress compile,deopt,gc --verify heap" },
+    Mode { name: "gc", own_options: "--stress compile,deopt,gc" },
+    Mode { name: "heap", own_options: "--stress compile,deopt,gc --verify heap" },
 ];
 
 impl Mode {
     pub fn named(name: &str) -> Result<&'static Self, String> {
         let names = || MODES.iter().map(|mode| mode.name).collect::<Vec<_>>().join(", ");
         MODES.iter().find(|mode| mode.name == name).ok_or_else(|| format!("expected one of {}", names()))
+    }
+
+    /// How many of a batch's programs a campaign runs. The heap verifier makes a program take seconds.
+    pub fn sample(&self, programs: usize) -> usize {
+        if self.own_options.contains("--verify heap") { programs.div_ceil(50) } else { programs }
     }
 
     /// `--stress gc` collects less often as a process grows older.

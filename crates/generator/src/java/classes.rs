@@ -1,6 +1,6 @@
 //! A whole program: helpers, a class hierarchy, more helpers, the tests, and what the driver calls.
 
-use super::method::{Helper, LATE_CLASSES, Library, Method, Variable};
+use super::method::{Helper, LATE_CLASSES, Library, Method, Theme, Variable};
 use super::types::{LONGEST_ARRAY, Primitive, SHORTEST_ARRAY, Type};
 use crate::random::Random;
 use crate::sketch::{declaration, optional};
@@ -108,11 +108,16 @@ fn test(random: &Random, library: &mut Library, index: usize) -> (String, u32) {
     let mut method = Method::new(random, library, Primitive::Long, budget);
     let body = method.body(random.between(3, 7), |method| {
         method.budget += method.cost;
-        match random.below(3) {
-            _ if is_one_loop => method.long_loop(if is_long { 128_000 } else { 2400 }),
-            0 => method.block(8, 3),
-            _ => format!("try {{\n{}}} catch (RuntimeException e) {{\nh++;\n}}\n", method.block(8, 3)),
-        }
+        // An array loop costs so much that the budget seldom has room for one.
+        let starts_with_arrays = !is_long && !is_one_loop && (method.theme == Theme::Arrays || random.one_in(4));
+        method.budget += if starts_with_arrays { 300 } else { 0 };
+        let start = if starts_with_arrays { method.array_loop(1) } else { String::new() };
+        start
+            + &match random.below(3) {
+                _ if is_one_loop => method.long_loop(if is_long { 128_000 } else { 2400 }),
+                0 => method.block(8, 3),
+                _ => format!("try {{\n{}}} catch (RuntimeException e) {{\nh++;\n}}\n", method.block(8, 3)),
+            }
     });
     let calls = match (is_one_loop, is_long) {
         (true, _) => 1,
