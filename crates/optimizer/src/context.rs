@@ -39,8 +39,10 @@ impl<'a> Context<'a> {
         self.guess(method, bci, reason).filter(|_| self.host.has_mature_profile(method))
     }
 
-    /// The trap for a case that compiled code has no other way to handle.
+    /// The trap for a case that compiled code has no other way to handle. If it has been taken before, a new compile
+    /// would change nothing: the link's class is still being initialized, say. The runtime retires the code once the
+    /// link is resolved.
     pub fn unavoidable_trap(&self, method: MethodRef, bci: u16, reason: TrapReason) -> Trap {
-        Trap { reason, invalidates: self.options.speculate, method, bci }
+        Trap { reason, invalidates: self.guess(method, bci, reason).is_some(), method, bci }
     }
 }

@@ -37,13 +37,14 @@ fn a_handler_gets_code_once_it_has_been_entered() {
 }
 
 #[test]
-fn an_unresolved_link_invalidates_all_but_the_last_compile() {
-    let host = Fake { unresolved: [("catches", 0)].into(), ..Fake::default() };
-    let invalidates = |options| {
+fn an_unresolved_link_invalidates_once_and_never_in_the_last_compile() {
+    let invalidates = |failed, options| {
+        let host = Fake { unresolved: [("catches", 0)].into(), failed, ..Fake::default() };
         let graph = optimize_with("catches", &host, options).0.graph;
         let Op::Trap(trap) = graph[graph.terminator(graph.entry())].op else { panic!("no trap in\n{graph}") };
         trap.invalidates
     };
-    assert!(invalidates(Options::default()));
-    assert!(!invalidates(last_compile()));
+    assert!(invalidates(vec![], Options::default()));
+    assert!(!invalidates(vec![TrapReason::Unresolved], Options::default()));
+    assert!(!invalidates(vec![], last_compile()));
 }
