@@ -43,7 +43,7 @@ fn run() -> Result<ExitCode> {
     tracing::debug!(home = %jdk.home.display(), version = jdk.version(), "found the JDK");
     if let Some(request) = flags.print_version {
         print_version(&jdk, request, flags.tier_stop);
-        if matches!(request, VersionRequest::Stderr | VersionRequest::Stdout) {
+        if request.stops() && !flags.only_reports() {
             return Ok(ExitCode::SUCCESS);
         }
     }

@@ -12,7 +12,8 @@ const SOURCE_LAUNCHER: &str = "jdk.compiler/com.sun.tools.javac.launcher.Main";
 
 #[derive(Debug)]
 pub struct Launch {
-    pub main: Main,
+    /// `None` if the options ask only for reports.
+    pub main: Option<Main>,
     pub args: Vec<OsString>,
     /// Of two with the same name, the later counts.
     pub properties: Vec<(String, String)>,
@@ -27,6 +28,11 @@ impl Launch {
         let mut root_modules = flags.add_modules.clone();
         let mut properties = Properties::default();
         properties.set("java.home", java_home.to_string_lossy());
+        if flags.only_reports() {
+            properties.set_from_flags(flags);
+            properties.set_module_options(flags, &root_modules);
+            return Ok(Self { main: None, args, properties: properties.0, vm_arguments });
+        }
         let main = match command_line.target.clone() {
             None => {
                 let remedy = "Name a main class, -jar FILE, -m MODULE or File.java. vm-cli --help shows examples.";
@@ -64,11 +70,7 @@ impl Launch {
         let default_class_path = if has_default { "." } else { "" };
         properties
             .set("java.class.path", expand_wildcards(class_path_variable.as_deref().unwrap_or(default_class_path)));
-        for property in &flags.properties {
-            let (name, value) = property.split_once('=').unwrap_or((property, ""));
-            properties.set(name, value);
-        }
-        properties.set_some("java.class.path", flags.class_path.as_deref().map(expand_wildcards));
+        properties.set_from_flags(flags);
         match &main {
             Main::Class(_) => {}
             Main::Module(_) if is_source => {}
@@ -80,7 +82,7 @@ impl Launch {
         properties.set_some("jdk.internal.javac.source", flags.source.as_ref());
         properties.set_some("sun.nio.MaxDirectMemorySize", flags.max_direct_memory.map(|bytes| bytes.to_string()));
         properties.set_module_options(flags, &root_modules);
-        Ok(Self { main, args, properties: properties.0, vm_arguments })
+        Ok(Self { main: Some(main), args, properties: properties.0, vm_arguments })
     }
 }
 
@@ -108,11 +110,20 @@ impl Properties {
         }
     }
 
+    fn set_from_flags(&mut self, flags: &Flags) {
+        for property in &flags.properties {
+            let (name, value) = property.split_once('=').unwrap_or((property, ""));
+            self.set(name, value);
+        }
+        self.set_some("java.class.path", flags.class_path.as_deref().map(expand_wildcards));
+    }
+
     fn set_module_options(&mut self, flags: &Flags, root_modules: &[String]) {
         self.set_some("jdk.module.path", flags.module_path.as_ref());
         self.set_some("jdk.module.upgrade.path", flags.upgrade_module_path.as_ref());
         self.set_some("jdk.module.limitmods", flags.limit_modules.as_ref());
         self.set_some("jdk.module.showModuleResolution", flags.show_module_resolution.then_some("true"));
+        self.set_some("jdk.module.validation", flags.validate_modules.then_some("true"));
         for (name, values) in [
             ("addmods", root_modules),
             ("addreads", &flags.add_reads),
@@ -194,7 +205,7 @@ mod tests {
     #[test]
     fn a_source_file_goes_to_the_compilers_launcher() {
         let program = program("--add-modules java.sql --source 17 Cargo.toml x", None);
-        assert_eq!(program.main, Main::Module(SOURCE_LAUNCHER.to_owned()));
+        assert_eq!(program.main, Some(Main::Module(SOURCE_LAUNCHER.to_owned())));
         assert_eq!(program.args, ["Cargo.toml", "x"]);
         assert_eq!(property(&program, "jdk.internal.javac.source"), "17");
         assert_eq!(property(&program, "jdk.module.addmods.1"), "ALL-DEFAULT");

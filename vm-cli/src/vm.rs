@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rung_explain::{Log, LogOptions};
 use rung_java_home::Jdk;
-use rung_jdk::{Assertions, LaunchOptions, Program};
+use rung_jdk::{Assertions, LaunchOptions, Program, Report};
 use rung_runtime::{HeapConfig, VmOptions};
 use rung_tiering::{OptimizerOptions, Tiering, TieringOptions};
 
@@ -24,8 +24,15 @@ pub fn run(jdk: &Jdk, flags: &Flags, launch: Launch) -> Result<ExitCode> {
         assertions: assertions(flags),
         boot_class_path_append: (!flags.boot_class_path.is_empty()).then(|| flags.boot_class_path.join(":")),
     };
-    let Err(error) = rung_jdk::launch(vm_options(jdk, flags), policy, log, options, Program { main, args });
+    let program = Program { main, args, reports: reports(flags), is_dry_run: flags.dry_run };
+    let Err(error) = rung_jdk::launch(vm_options(jdk, flags), policy, log, options, program);
     Err(Error::from_cause(error))
+}
+
+fn reports(flags: &Flags) -> Vec<Report> {
+    let settings = flags.show_settings.clone().map(Report::Settings);
+    let module = flags.describe_module.clone().map(Report::Module);
+    [settings, flags.list_modules.then_some(Report::Modules), module].into_iter().flatten().collect()
 }
 
 fn vm_options(jdk: &Jdk, flags: &Flags) -> VmOptions {

@@ -9,9 +9,9 @@ use rung_runtime::{BasicType, Handle, Hooks, JResult, KnownMethod, StartError, T
 use rung_runtime::{known, vm};
 
 use crate::options::{self, LaunchOptions, Main, Program};
-use crate::{boot, natives, release, threads};
+use crate::{boot, natives, release, reports, threads};
 
-const HELPER: &str = "sun/launcher/LauncherHelper";
+pub(crate) const HELPER: &str = "sun/launcher/LauncherHelper";
 static LOAD_MAIN: KnownMethod = KnownMethod::new(HELPER, "checkAndLoadMain", "(ZILjava/lang/String;)Ljava/lang/Class;");
 static PLATFORM_STRING: KnownMethod = KnownMethod::new(HELPER, "makePlatformString", "(Z[B)Ljava/lang/String;");
 
@@ -45,17 +45,22 @@ fn run(program: &Program) -> ! {
 }
 
 fn run_main(t: &mut Thread, program: &Program) -> JResult<()> {
-    let (mode, name) = match &program.main {
+    program.reports.iter().try_for_each(|report| reports::print(t, report))?;
+    let Some(main) = &program.main else { return Ok(()) };
+    let (mode, name) = match main {
         Main::Class(name) => (1, name),
         Main::Jar(name) => (2, name),
         Main::Module(name) => (3, name),
     };
-    if let Main::Class(name) = &program.main {
+    if let Main::Class(name) = main {
         crate::main_class::preload(t, name)?;
     }
     let name = platform_string(t, name.as_bytes())?;
     let mirror = LOAD_MAIN.call(t, &[true.into(), mode.into(), name.into()])?.object();
     let class = mirror.ok_or_else(|| t.throw_null_pointer())?.get(t).as_class();
+    if program.is_dry_run {
+        return Ok(());
+    }
     let string = known::STRING.get(t)?;
     let arguments = t.new_object_array(string, &program.args, |t, argument| platform_string(t, argument.as_bytes()))?;
     release::run_main(t, class, arguments)

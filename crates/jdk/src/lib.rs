@@ -15,8 +15,9 @@ mod natives;
 mod options;
 mod reflect;
 mod release;
+mod reports;
 mod signals;
 mod threads;
 
 pub use launch::launch;
-pub use options::{Assertions, LaunchOptions, Main, Program};
+pub use options::{Assertions, LaunchOptions, Main, Program, Report};

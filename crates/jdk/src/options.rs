@@ -26,8 +26,21 @@ pub struct LaunchOptions {
 
 #[derive(Debug)]
 pub struct Program {
-    pub main: Main,
+    /// `None` if only the reports are wanted.
+    pub main: Option<Main>,
     pub args: Vec<OsString>,
+    /// Printed first.
+    pub reports: Vec<Report>,
+    /// Load the main class, but do not run it.
+    pub is_dry_run: bool,
+}
+
+#[derive(Debug)]
+pub enum Report {
+    /// `all`, `vm`, `properties`, `locale`, `security` or `system`.
+    Settings(String),
+    Modules,
+    Module(String),
 }
 
 #[derive(Debug, Default)]

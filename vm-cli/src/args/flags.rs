@@ -66,6 +66,9 @@ pub struct Flags {
     /// Allow classes that use Java 17's preview features
     #[arg(long, help_heading = PROGRAM)]
     pub enable_preview: bool,
+    /// Load the main class, but do not run it
+    #[arg(long, help_heading = PROGRAM)]
+    pub dry_run: bool,
     /// The JDK 17 whose class library to use; default: JAVA_HOME, java on PATH, the usual folders
     #[arg(long, value_name = "DIR", help_heading = PROGRAM)]
     pub java_home: Option<PathBuf>,
@@ -178,6 +181,15 @@ pub struct Flags {
     /// Print how the modules were resolved
     #[arg(long, help_heading = MODULES)]
     pub show_module_resolution: bool,
+    /// List the modules that can be seen, and stop
+    #[arg(long, help_heading = MODULES)]
+    pub list_modules: bool,
+    /// Describe a module, and stop [-d]
+    #[arg(long, value_name = "MODULE", help_heading = MODULES)]
+    pub describe_module: Option<String>,
+    /// Look for conflicts among all modules, and stop
+    #[arg(long, help_heading = MODULES)]
+    pub validate_modules: bool,
 
     // Reached through `java`'s spellings, which `AFTER_HELP` lists.
     #[arg(long, hide = true)]
@@ -188,6 +200,22 @@ pub struct Flags {
     pub max_direct_memory: Option<usize>,
     #[arg(long, hide = true)]
     pub print_version: Option<VersionRequest>,
+    #[arg(long, hide = true)]
+    pub show_settings: Option<String>,
+}
+
+impl Flags {
+    /// Whether an option asks for the VM to start, but for no program to run.
+    pub fn only_reports(&self) -> bool {
+        let with_version = self.show_settings.is_some() && self.print_version.is_some_and(VersionRequest::stops);
+        with_version || self.list_modules || self.describe_module.is_some() || self.validate_modules
+    }
+}
+
+impl VersionRequest {
+    pub fn stops(self) -> bool {
+        matches!(self, Self::Stderr | Self::Stdout)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -13,8 +13,8 @@ pub enum Meaning {
 }
 
 /// Spellings whose value is the next word.
-pub const SEPARATE_VALUE: [(&str, &str); 3] =
-    [("-cp", "--class-path"), ("-classpath", "--class-path"), ("-p", "--module-path")];
+pub const SEPARATE_VALUE: [(&str, &str); 4] =
+    [("-cp", "--class-path"), ("-classpath", "--class-path"), ("-p", "--module-path"), ("-d", "--describe-module")];
 
 const WHOLE: &[(&[&str], &str)] = &[
     (&["-h", "-?", "-help", "-X", "--help-extra"], "--help"),
@@ -35,6 +35,7 @@ const WHOLE: &[(&[&str], &str)] = &[
     (&["-da", "-disableassertions"], "--assertions=off"),
     (&["-esa", "-enablesystemassertions"], "--assertions=on-system"),
     (&["-dsa", "-disablesystemassertions"], "--assertions=off-system"),
+    (&["-XshowSettings"], "--show-settings=all"),
     (&["-Xdiag"], "--property=sun.java.launcher.diag=true"),
 ];
 
@@ -51,6 +52,7 @@ const PREFIXES: &[(&[&str], &str)] = &[
     (&["-XX:MaxRecursiveInlineLevel="], "--inline-recursion="),
     (&["-ea:", "-enableassertions:"], "--assertions=on:"),
     (&["-da:", "-disableassertions:"], "--assertions=off:"),
+    (&["-XshowSettings:"], "--show-settings="),
     (&["-Xbootclasspath/a:"], "--boot-class-path="),
 ];
 
@@ -76,9 +78,6 @@ const UNSUPPORTED_PREFIXES: &[(&[&str], &str)] = &[
     (&["-javaagent:"], "Java agents"),
     (&["-agentlib:", "-agentpath:", "-Xrun"], "JVMTI agents, debuggers among them"),
     (&["-XX:StartFlightRecording", "-XX:FlightRecorderOptions", "-XX:+FlightRecorder"], "Flight Recorder (JFR)"),
-    (&["--list-modules", "--describe-module", "--validate-modules"], "the launcher's reports on modules"),
-    (&["-XshowSettings"], "the launcher's report on settings"),
-    (&["--dry-run"], "dry runs"),
 ];
 
 /// `None` if `java` has no such option.

@@ -80,6 +80,17 @@ fn jars() {
 }
 
 #[test]
+fn reports_and_dry_runs() {
+    assert_like_java("-p modules --list-modules", 0);
+    assert_like_java("-d java.logging", 0);
+    assert_like_java("--describe-module nowhere", 1);
+    assert_like_java("-p modules --validate-modules", 0);
+    assert_like_java("--dry-run -cp lib/* Echo", 0);
+    assert_like_java("--dry-run Nowhere", 1);
+    assert_like_java("-XshowSettings:properties -cp lib/* Echo", 0);
+}
+
+#[test]
 fn modules() {
     assert_like_java("-p modules --add-opens java.base/java.lang=tool -m tool/tool.Echo x", 0);
     assert_like_java("--add-opens=java.base/java.lang=ALL-UNNAMED -cp lib/* Echo", 0);
