@@ -38,6 +38,7 @@ fn run_phases(t: &mut Thread) -> JResult<()> {
     initialize_all(t, &release::BEFORE_PHASE_1)?;
     t.prepare_errors()?;
     PHASE_1.call(t, &[])?;
+    t.prepare_boxes()?;
     signals::start(t)?;
     initialize_all(t, &release::BEFORE_PHASE_2)?;
     // It has told the user why it failed.

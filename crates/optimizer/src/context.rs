@@ -2,21 +2,21 @@
 
 use std::cell::RefCell;
 
-use hashbrown::HashSet;
+use hashbrown::HashMap;
 use rung_abi::RootSlot;
 use rung_abi::code::Trap;
 use rung_events::TrapReason;
 
 use crate::Options;
 use crate::host::{Assumed, Assumption, Host};
-use crate::ir::MethodRef;
+use crate::ir::{ClassRef, MethodRef};
 
 pub(crate) struct Context<'a> {
     pub host: &'a dyn Host,
     pub options: &'a Options,
     pub assumptions: RefCell<Vec<Assumption>>,
-    /// Constant arrays that were reached through a `@Stable` field.
-    pub stable_arrays: RefCell<HashSet<RootSlot>>,
+    /// Constant arrays that were reached through a `@Stable` field, with the class that their elements are declared as.
+    pub stable_arrays: RefCell<HashMap<RootSlot, ClassRef>>,
 }
 
 impl<'a> Context<'a> {

@@ -146,7 +146,7 @@ pub struct Field {
     pub load_order: Order,
     pub store_order: Order,
     pub constancy: Constancy,
-    /// `@Stable`: once it is not zero it never changes, and the same goes for the elements of an array that it holds.
+    /// `@Stable`: once it is not zero it never changes, and the same goes for its elements if it is declared as an array.
     pub is_stable: bool,
 }
 

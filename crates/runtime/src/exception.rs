@@ -146,12 +146,12 @@ impl Thread {
         let error = self.try_allocate(class, None)?;
         THROWABLE_MESSAGE.store(self, error, self.try_new_ascii_string(message)?);
         THROWABLE_CAUSE.store(self, error, error);
-        let mut entries = self.backtrace_entries(class);
-        // There may be no room for the mirrors that would keep the other frames' methods loaded.
-        entries.retain(|&entry| !decode_entry(entry).method.class().domain.is_mortal());
-        let backtrace = self.try_allocate(Class::primitive_array(BasicType::Long), Some(entries.len()))?;
-        backtrace.get(self).set_elements(0, &entries);
-        self.set_backtrace(error, backtrace);
+        let entries = self.backtrace_entries(class);
+        let mortal = mortal_classes(&entries);
+        let array = |element, length| self.try_allocate(Class::primitive_array(element), Some(length));
+        let numbers = array(BasicType::Long, entries.len())?;
+        numbers.get(self).set_elements(0, &entries);
+        self.set_backtrace(error, numbers, &mortal, Some(array(BasicType::Reference, 1 + mortal.len())?));
         Some(error)
     }
 
@@ -171,24 +171,27 @@ impl Thread {
         entries
     }
 
-    fn set_backtrace(&self, throwable: Handle, backtrace: Handle) {
-        BACKTRACE.store(self, throwable, backtrace);
+    /// With frames that could be unloaded, the backtrace is `holder`: the entries, then the mirrors that keep them.
+    fn set_backtrace(&self, throwable: Handle, entries: Handle, mortal: &[&Class], holder: Option<Handle>) {
+        if let Some(holder) = holder {
+            let parts = [entries.get(self)].into_iter().chain(mortal.iter().map(|class| class.mirror(self)));
+            parts.enumerate().for_each(|(index, part)| holder.get(self).set_element(index, Some(part)));
+        }
+        BACKTRACE.store(self, throwable, holder.unwrap_or(entries));
         STACK_TRACE.store(self, throwable, None);
-        DEPTH.set(throwable.get(self), backtrace.get(self).array_length() as i32);
+        DEPTH.set(throwable.get(self), entries.get(self).array_length() as i32);
     }
 
     /// `Throwable.fillInStackTrace`
     pub fn fill_in_stack_trace(&mut self, throwable: Handle) -> JResult<()> {
         let entries = self.backtrace_entries(throwable.class(self));
-        let backtrace = self.new_primitive_array(BasicType::Long, &entries)?;
-        self.set_backtrace(throwable, backtrace);
+        let numbers = self.new_primitive_array(BasicType::Long, &entries)?;
         let mortal = mortal_classes(&entries);
-        if !mortal.is_empty() {
-            let mirrors = self.new_class_array(&mortal)?;
-            let object = known::OBJECT.get(self)?;
-            let both = self.new_object_array(object, [backtrace, mirrors], |_, part| Ok(Some(part)))?;
-            BACKTRACE.store(self, throwable, both);
-        }
+        let holder = match mortal.len() {
+            0 => None,
+            classes => Some(self.new_array(Class::primitive_array(BasicType::Reference), 1 + classes as i32)?),
+        };
+        self.set_backtrace(throwable, numbers, &mortal, holder);
         Ok(())
     }
 }
@@ -213,8 +216,7 @@ impl<'t> Obj<'t> {
     }
 }
 
-/// One class for each run of frames that could be unloaded. A backtrace with any is a pair: its entries, and the
-/// mirrors of these classes.
+/// One class for each run of frames that could be unloaded.
 fn mortal_classes(entries: &[i64]) -> Vec<&'static Class> {
     let classes = entries.iter().map(|&entry| decode_entry(entry).method.class());
     let mut mortal: Vec<_> = classes.filter(|class| class.domain.is_mortal()).collect();

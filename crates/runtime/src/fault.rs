@@ -18,7 +18,7 @@ pub(crate) fn install_handlers() {
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             action.sa_sigaction = on_fault as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_NODEFER;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_NODEFER | libc::SA_ONSTACK;
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }
@@ -50,8 +50,7 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
         });
         if let Some(stub) = stub {
             registers[sp] -= 8;
-            // SAFETY: generated code keeps nothing below its stack pointer, and the kernel's signal frame spares the
-            // 128 bytes there.
+            // SAFETY: generated code keeps nothing below its stack pointer.
             unsafe { std::ptr::with_exposed_provenance_mut::<usize>(registers[sp] as usize).write(return_address) };
             registers[pc] = stub.into();
             return;

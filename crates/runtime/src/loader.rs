@@ -26,7 +26,7 @@ pub struct Loader {
     /// The classes that this loader defined, or was asked for by the VM.
     classes: RwLock<HashMap<&'static [u8], &'static Class>>,
     /// The classes whose supertypes are being loaded, with the threads that do it.
-    defining: Mutex<Vec<(usize, &'static [u8])>>,
+    defining: Mutex<Vec<(usize, Box<[u8]>)>>,
     /// The names for which `loadClass` is running, with their threads, if the loader is not parallel capable.
     requests: Mutex<Vec<(usize, Box<[u8]>)>>,
     pub(crate) modules: Modules,
@@ -199,20 +199,22 @@ impl Loader {
         if let Some(path) = vm().boot_path.get()
             && let Some(bytes) = t.blocking(|| path.find_class(module.name.as_deref(), name))
         {
-            return self.create(t, &self.domain, self.domain.arena.copy(&bytes), Checks::Full, definition).map(Some);
+            return self.create_from_copy(t, &bytes, Checks::Full, definition).map(Some);
         }
         let Some(bytes) = module.name.as_ref().and_then(|module| vm().image.find_class(module.as_bytes(), name)) else {
             return Ok(None);
         };
-        self.create(t, &self.domain, bytes, Checks::Trusted, definition).map(Some)
+        let file = self.parse(t, bytes, Checks::Trusted, &definition)?;
+        let ancestry = self.ancestry(t, &file)?;
+        self.create(t, &self.domain, file, ancestry, definition).map(Some)
     }
 
     /// `None` if this thread is already loading the supertypes of `name`, which is then its own supertype.
-    pub(crate) fn begin_defining(&'static self, t: &Thread, name: &'static [u8]) -> Option<Defining> {
-        let entry = (t.id(), name);
+    pub(crate) fn begin_defining(&'static self, t: &Thread, name: &[u8]) -> Option<Defining> {
+        let entry = (t.id(), name.into());
         let mut defining = self.defining.lock();
         (!defining.contains(&entry)).then(|| {
-            defining.push(entry);
+            defining.push(entry.clone());
             Defining { loader: self, entry }
         })
     }
@@ -220,7 +222,7 @@ impl Loader {
 
 pub(crate) struct Defining {
     loader: &'static Loader,
-    entry: (usize, &'static [u8]),
+    entry: (usize, Box<[u8]>),
 }
 
 impl Drop for Defining {

@@ -2,7 +2,7 @@
 
 use rung_classfile::ValueKind;
 
-use crate::{BasicType, Class, Handle, JResult, KnownMethod, Obj, Thread};
+use crate::{BasicType, Class, Handle, JResult, KnownClass, KnownMethod, Obj, Thread};
 
 /// `boolean`, `byte`, `char` and `short` are `Int`, as on the operand stack.
 #[derive(Clone, Copy, Debug)]
@@ -103,6 +103,13 @@ macro_rules! boxes {
 /// In the order of `BasicType`.
 static VALUE_OF: [KnownMethod; 8] = boxes!("Z" "Boolean", "B" "Byte", "C" "Character", "S" "Short", "I" "Integer", "J" "Long", "F" "Float", "D" "Double");
 
+/// The boxes that tier 2 removes are these two, `Float` and `Double`.
+static CACHES: [(ValueKind, KnownClass); 2] = [
+    (ValueKind::Int, KnownClass::new("java/lang/Integer$IntegerCache")),
+    (ValueKind::Long, KnownClass::new("java/lang/Long$LongCache")),
+];
+const LOWEST_CACHED: i64 = -128;
+
 impl Class {
     /// The primitive type that this class boxes.
     pub fn boxed_type(&self) -> Option<BasicType> {
@@ -119,6 +126,27 @@ impl Thread {
             Value::Reference(object) => Ok(object),
             _ => Ok(VALUE_OF[value_type as usize].call(self, &[value])?.object()),
         }
+    }
+
+    /// Readies [`Self::box_without_java`]. The size of `Integer`'s cache is a property, so this follows their set-up.
+    pub fn prepare_boxes(&mut self) -> JResult<()> {
+        CACHES.iter().try_for_each(|(_, cache)| cache.initialized(self).map(drop))
+    }
+
+    /// What `valueOf` of a number's box returns. Deoptimization uses it where there may be no stack for Java code.
+    pub(crate) fn box_without_java(&mut self, class: &Class, value: Value) -> JResult<Handle> {
+        let cached = || {
+            let cache = CACHES.iter().find(|(kind, _)| value.kind() == Some(*kind))?.1.if_loaded()?;
+            let boxes = cache.mirror(self).field(self, cache.field_named(b"cache")?).object()?.get(self);
+            let index = usize::try_from((value.bits(self) as i64).checked_sub(LOWEST_CACHED)?).ok()?;
+            self.handle_of(boxes.element(Some(index).filter(|&index| index < boxes.array_length())?))
+        };
+        if let Some(shared) = cached() {
+            return Ok(shared);
+        }
+        let made = self.allocate_instance(class)?;
+        made.get(self).set_field(self, class.field_named(b"value").expect("a box has a value"), value);
+        Ok(made)
     }
 
     /// The type and value in a box, or `None` for any other object.

@@ -36,6 +36,9 @@ impl Context<'_> {
 
     /// Whether an object with these facts is an instance of `class`, if they tell.
     pub fn is_instance(&self, facts: &Facts, class: ClassRef) -> Option<bool> {
+        if let Some(exact) = facts.exact_class() {
+            return Some(self.host.is_subtype(exact, class));
+        }
         let wanted = self.host.class(class);
         if wanted.superclass.is_none() && !wanted.is_interface && !wanted.is_leaf {
             return Some(true);
@@ -43,12 +46,12 @@ impl Context<'_> {
         let known = facts.class?;
         if self.host.is_subtype(known, class) {
             // A declared array of interfaces is as unchecked as a declared interface.
-            let is_unchecked = !facts.exact && wanted.element.is_some() && self.involves_interface(known);
+            let is_unchecked = wanted.element.is_some() && self.involves_interface(known);
             return (!is_unchecked).then_some(true);
         }
         let may_overlap =
             || self.host.is_subtype(class, known) || self.involves_interface(known) || self.involves_interface(class);
-        (facts.exact || !may_overlap()).then_some(false)
+        (!may_overlap()).then_some(false)
     }
 
     pub fn involves_interface(&self, class: ClassRef) -> bool {

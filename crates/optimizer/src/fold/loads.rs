@@ -9,7 +9,7 @@ use rung_classfile::BasicType;
 
 use crate::context::Context;
 use crate::host::{Constancy, Constant, Field};
-use crate::ir::{Access, Alias, CallTarget, Effects, Facts, Graph, Node, Op, Order, Type, Value};
+use crate::ir::{Access, Alias, CallTarget, ClassRef, Effects, Facts, Graph, Node, Op, Order, Type, Value};
 
 pub(crate) fn constant(graph: &mut Graph, ty: Type, constant: Constant) -> Value {
     match constant {
@@ -115,28 +115,29 @@ fn constant_field(graph: &mut Graph, cx: &Context<'_>, access: Access, object: R
         Constancy::CallSiteTarget => Constant::Object(cx.rely_on(cx.host.call_site_target(object)?)),
         _ => cx.host.read(object, field.offset as usize, field.ty),
     };
-    if field.is_stable && !accept_stable(cx, value) && field.constancy == Constancy::Mutable {
+    if field.is_stable && !accept_stable(cx, value, field.class) && field.constancy == Constancy::Mutable {
         return None;
     }
     Some(constant(graph, Type::of(field.ty), value))
 }
 
 fn stable_element(graph: &mut Graph, cx: &Context<'_>, access: Access, array: RootSlot, index: Value) -> Option<Value> {
-    let index = graph.bits_of(graph.unrefined(index)).filter(|_| cx.stable_arrays.borrow().contains(&array))?;
+    let declared = *cx.stable_arrays.borrow().get(&array)?;
+    let index = graph.bits_of(graph.unrefined(index))?;
     let ty = cx.host.array_element_type(array).filter(|&ty| Access::element(ty).alias == access.alias)?;
     if !(0..cx.host.array_length(array)?.into()).contains(&index) {
         return None;
     }
     let value = cx.host.read(array, access.offset as usize + ((index as usize) << access.shift), ty);
-    accept_stable(cx, value).then(|| constant(graph, Type::of(ty), value))
+    accept_stable(cx, value, Some(declared)).then(|| constant(graph, Type::of(ty), value))
 }
 
-/// Whether a value read from a stable place is final, in which case an array's elements are stable too.
-fn accept_stable(cx: &Context<'_>, value: Constant) -> bool {
+/// Whether a value read from a stable place is final. If the place is declared as an array, so are its elements.
+fn accept_stable(cx: &Context<'_>, value: Constant, declared: Option<ClassRef>) -> bool {
     if let Constant::Object(object) = value
-        && cx.host.class(object.class).element.is_some()
+        && let Some((_, element)) = declared.and_then(|class| cx.host.class(class).element)
     {
-        cx.stable_arrays.borrow_mut().insert(object.slot);
+        cx.stable_arrays.borrow_mut().insert(object.slot, element);
     }
     value != Constant::Bits(0)
 }

@@ -10,6 +10,7 @@ use rung_classfile::BasicType;
 use smallvec::SmallVec;
 
 use super::Unit;
+use super::memory::forward;
 use crate::context::Context;
 use crate::fold;
 use crate::ir::{Access, Alias, Block, Cfg, ClassRef, Facts, Graph, Node, Op, Order, StateId, Table, Type, UnaryOp};
@@ -53,7 +54,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     candidates
         .into_iter()
         .filter(|candidate| !candidate.escapes)
-        .for_each(|candidate| take_apart(graph, cfg, candidate));
+        .for_each(|candidate| take_apart(graph, cx, cfg, candidate));
     true
 }
 
@@ -121,7 +122,7 @@ fn find_users(graph: &Graph, cfg: &Cfg, candidates: &mut [Candidate], candidate_
     }
 }
 
-fn take_apart(graph: &mut Graph, cfg: &Cfg, mut candidate: Candidate) {
+fn take_apart(graph: &mut Graph, cx: &Context<'_>, cfg: &Cfg, mut candidate: Candidate) {
     let (object, home, kind) = (candidate.node, candidate.block, candidate.shape.kind);
     let mut fields: Fields = candidate.shape.fields.iter().map(|field| graph.constant(Type::of(field.1), 0)).collect();
     if kind == VirtualKind::Box {
@@ -166,7 +167,7 @@ fn take_apart(graph: &mut Graph, cfg: &Cfg, mut candidate: Candidate) {
                 field_of(graph, user, kind).and_then(|field| layout.iter().position(|&other| other == field))
             {
                 match graph[user].op {
-                    Op::Load(_) => graph.replace(user, fields[index]),
+                    Op::Load(_) => forward(graph, cx, user, fields[index]),
                     _ => fields[index] = stored_value(graph, user, layout[index].1),
                 }
             } else {

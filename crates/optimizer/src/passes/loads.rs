@@ -3,10 +3,11 @@
 //! One walk in reverse postorder carries a short list of places with known contents. A merge keeps what all its
 //! predecessors know, and a loop header what the loop does not write.
 
+use rung_classfile::BasicType;
 use smallvec::SmallVec;
 
 use super::Unit;
-use super::memory::Writes;
+use super::memory::{Writes, forward};
 use crate::fold;
 use crate::ir::{Access, Alias, Block, Cfg, Effects, Facts, Graph, Op, Order, Table, Type, Value};
 
@@ -56,7 +57,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         for position in 0..graph[block].nodes.len() {
             let node = graph[block].nodes[position];
             if let Some(known) = visit(graph, node, &mut contents) {
-                graph.replace(node, known);
+                forward(graph, cx, node, known);
                 has_changed = true;
             } else if has_changed && matches!(graph[node].op, Op::Load(_)) {
                 // The base may just have become a constant, which leads on to the next load in a chain.
@@ -108,7 +109,10 @@ fn visit(graph: &Graph, node: Value, contents: &mut Contents) -> Option<Value> {
             contents.retain(|(other, _)| !place.may_overlap(other, graph));
             let is_stored_whole =
                 graph[value].ty != Type::Int || graph[value].facts.is_within(&Facts::of_basic(access.ty));
-            Some((place, value)).filter(|_| is_tracked(access) && is_stored_whole)?
+            // Without the array's class, a load would have nothing to say of the element's.
+            let is_typed =
+                access.alias != Alias::Element(BasicType::Reference) || graph[place.base].facts.class.is_some();
+            Some((place, value)).filter(|_| is_tracked(access) && is_stored_whole && is_typed)?
         }
         _ => return None,
     };

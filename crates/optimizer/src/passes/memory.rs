@@ -1,8 +1,23 @@
 //! Alias analysis: which loads a node, or a whole loop, may change the result of.
 
+use rung_classfile::BasicType;
 use smallvec::SmallVec;
 
-use crate::ir::{Alias, Cfg, Effects, Graph, LoopId, Op, Table};
+use crate::context::Context;
+use crate::ir::{Access, Alias, Cfg, Effects, Facts, Graph, LoopId, Node, Op, Table, Type, Value};
+
+/// Gives a load its known value. An element's class follows from the array's, which may hold only at the load.
+pub(super) fn forward(graph: &mut Graph, cx: &Context<'_>, load: Value, value: Value) {
+    let value = graph.resolve(value);
+    let typed = Facts { non_null: false, ..graph[load].facts };
+    let is_element = matches!(graph[load].op, Op::Load(Access { alias: Alias::Element(BasicType::Reference), .. }));
+    if is_element && !graph.is_null(value) && !cx.implies(&graph[value].facts, &typed) {
+        let facts = cx.meet(&graph[value].facts, &typed);
+        graph[load] = Node::new(Op::Refine, Type::Ref, &[value]).with_facts(facts);
+    } else {
+        graph.replace(load, value);
+    }
+}
 
 impl Effects {
     pub(super) fn may_change(self, alias: Alias) -> bool {

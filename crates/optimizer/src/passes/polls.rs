@@ -3,7 +3,7 @@
 
 use super::Unit;
 use super::loops::{Counter, Homes, Preheader, slope};
-use crate::ir::{Access, Alias, Op, Value};
+use crate::ir::{Access, Alias, Block, Op, Value};
 
 const MAX_UNPOLLED_TRIPS: i64 = 4096;
 
@@ -13,8 +13,10 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let mut has_changed = false;
     for id in cfg.loops.ids().filter(|_| !cfg.has_irreducible_loop) {
         let (header, blocks) = (cfg.loops[id].header, &cfg.loops[id].blocks);
-        let is_innermost = blocks.iter().all(|&block| cfg.loop_of(block) == Some(id));
-        let Some(preheader) = Preheader::of(graph, cfg, id).filter(|_| is_innermost) else { continue };
+        // A call may be to a stub that runs for long and never polls.
+        let has_call = |block: Block| graph[block].nodes.iter().any(|&node| graph[node].op.is_call());
+        let is_leaf = blocks.iter().all(|&block| cfg.loop_of(block) == Some(id) && !has_call(block));
+        let Some(preheader) = Preheader::of(graph, cfg, id).filter(|_| is_leaf) else { continue };
         let is_invariant = |value: Value| homes.is_outside(cfg, value, id);
         let walks_array = |counter: &Counter, node: Value| match (graph[node].op, &graph[node].inputs[..]) {
             (Op::Load(access) | Op::Store { access, .. }, &[array, index, ..]) => {

@@ -38,6 +38,13 @@ pub struct Hidden {
     pub is_strong: bool,
 }
 
+/// What a class takes from its supertypes.
+pub(crate) struct Ancestry {
+    superclass: Option<&'static Class>,
+    interfaces: Vec<&'static Class>,
+    vtable: Vtable,
+}
+
 /// The memory of a class that is being built: its vtable, and then the class itself.
 pub(super) struct Site {
     pub address: u32,
@@ -118,10 +125,7 @@ impl Loader {
             return Err(t.throw_out_of_memory("Metaspace"));
         }
         let checks = if self.is_boot() { Checks::Trusted } else { Checks::Full };
-        let has_own_domain = definition.hidden.is_some_and(|hidden| !hidden.is_strong);
-        let domain = if has_own_domain { Domain::for_hidden_class() } else { &self.domain };
-        let class =
-            self.create(t, domain, domain.arena.copy(bytes), checks, definition).inspect_err(|_| domain.abandon())?;
+        let class = self.create_from_copy(t, bytes, checks, definition)?;
         // Nothing else holds a hidden class yet.
         class.mirror_handle(t);
         let recorded = if class.is_hidden { class } else { self.record(t, class)? };
@@ -133,19 +137,27 @@ impl Loader {
         Ok(class)
     }
 
-    /// Builds a class, with its mirror, that nobody can find yet.
-    pub(crate) fn create(
+    /// An arena frees nothing, so the bytes go there only once the usual failures are past.
+    pub(crate) fn create_from_copy(
         &'static self,
         t: &mut Thread,
-        domain: &'static Domain,
-        bytes: &'static [u8],
+        bytes: &[u8],
         checks: Checks,
         definition: Definition<'_>,
     ) -> JResult<&'static Class> {
-        t.check_stack()?;
         let file = self.parse(t, bytes, checks, &definition)?;
-        let (superclass, interfaces) = self.load_supertypes(t, &file)?;
-        let vtable = Vtable::of(&file, self, superclass).map_err(|method| {
+        let ancestry = self.ancestry(t, &file)?;
+        let has_own_domain = definition.hidden.is_some_and(|hidden| !hidden.is_strong);
+        let domain = if has_own_domain { Domain::for_hidden_class() } else { &self.domain };
+        let file =
+            ClassFile::parse(domain.arena.copy(bytes), Checks::Trusted).expect("the same bytes have just parsed");
+        self.create(t, domain, file, ancestry, definition).inspect_err(|_| domain.abandon())
+    }
+
+    pub(crate) fn ancestry(&'static self, t: &mut Thread, file: &ClassFile<'_>) -> JResult<Ancestry> {
+        t.check_stack()?;
+        let (superclass, interfaces) = self.load_supertypes(t, file)?;
+        let vtable = Vtable::of(file, self, superclass).map_err(|method| {
             let [name, descriptor] = [method.name(), method.descriptor()].map(mutf8::to_string_lossy);
             let message = format!(
                 "class {} overrides final method {}.{name}{descriptor}",
@@ -154,7 +166,19 @@ impl Loader {
             );
             t.throw(INCOMPATIBLE, message)
         })?;
-        let class = self.build(domain, domain.arena.add(file), superclass, &interfaces, vtable, &definition);
+        Ok(Ancestry { superclass, interfaces, vtable })
+    }
+
+    /// Builds a class, with its mirror, that nobody can find yet.
+    pub(crate) fn create(
+        &'static self,
+        t: &mut Thread,
+        domain: &'static Domain,
+        file: ClassFile<'static>,
+        ancestry: Ancestry,
+        definition: Definition<'_>,
+    ) -> JResult<&'static Class> {
+        let class = self.build(domain, domain.arena.add(file), ancestry, &definition);
         class.check_supertypes(t)?;
         publish_stub_offsets(class);
         t.scope(|t| class.create_mirror(t, &definition))?;
@@ -165,13 +189,13 @@ impl Loader {
         Ok(class)
     }
 
-    fn parse(
+    pub(crate) fn parse<'a>(
         &self,
         t: &mut Thread,
-        bytes: &'static [u8],
+        bytes: &'a [u8],
         checks: Checks,
         definition: &Definition<'_>,
-    ) -> JResult<ClassFile<'static>> {
+    ) -> JResult<ClassFile<'a>> {
         let file = ClassFile::parse(bytes, checks).map_err(|error| {
             let name = definition.name.map_or("<Unknown>".into(), mutf8::to_string_lossy);
             t.throw(error.java_class(), error.message_for(&name))
@@ -196,7 +220,7 @@ impl Loader {
     fn load_supertypes(
         &'static self,
         t: &mut Thread,
-        file: &ClassFile<'static>,
+        file: &ClassFile<'_>,
     ) -> JResult<(Option<&'static Class>, Vec<&'static Class>)> {
         let name = || display_class(file.name);
         let is_own_supertype = file.super_name == Some(file.name) || file.interfaces.contains(&file.name);
@@ -231,9 +255,7 @@ impl Loader {
         &'static self,
         domain: &'static Domain,
         file: &'static ClassFile<'static>,
-        superclass: Option<&'static Class>,
-        interfaces: &[&'static Class],
-        vtable: Vtable,
+        Ancestry { superclass, interfaces, vtable }: Ancestry,
         definition: &Definition<'_>,
     ) -> &'static Class {
         let arena = &domain.arena;
@@ -245,7 +267,7 @@ impl Loader {
                 arena.copy(&[definition.name.unwrap_or(file.name), suffix.as_bytes()].concat())
             }
         };
-        let mut types = Supertypes::of(arena, site.address, superclass, interfaces, file.flags.is_interface());
+        let mut types = Supertypes::of(arena, site.address, superclass, &interfaces, file.flags.is_interface());
         let mut class = site.blank(name, self, domain, self.module_of_package(package_of(name)), &mut types);
 
         let layout = Layout::of(file, site.address, superclass, self.is_boot(), super::mirror::STATICS_START);
@@ -261,7 +283,7 @@ impl Loader {
         class.flags = file.flags;
         class.file = Some(file);
         class.superclass = superclass;
-        class.interfaces = arena.copy(interfaces);
+        class.interfaces = arena.copy(&interfaces);
         class.is_hidden = definition.hidden.is_some();
         class.is_privileged = self.is_privileged || definition.hidden.is_some_and(|hidden| hidden.is_privileged);
         class.has_finalizer = has_finalizer(file, superclass);

@@ -69,6 +69,7 @@ impl Class {
 
     fn initialize_slowly(&'static self, t: &mut Thread) -> JResult<()> {
         let (state, me) = (&self.init.state, t.id());
+        t.check_stack()?;
         self.link(t)?;
         while let Err(current) = state.compare_exchange(UNINITIALIZED, me, Ordering::AcqRel, Ordering::Acquire) {
             match current {
@@ -136,6 +137,7 @@ impl Class {
 
     fn initialize_interfaces_with_defaults(&self, t: &mut Thread) -> JResult<()> {
         for interface in self.interfaces {
+            t.check_stack()?;
             interface.initialize_interfaces_with_defaults(t)?;
             if interface.methods.iter().any(|method| !method.is_static && !method.flags().is_abstract()) {
                 interface.initialize(t)?;

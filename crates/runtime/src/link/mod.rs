@@ -49,7 +49,8 @@ impl Thread {
         if let Some(class) = must_initialize {
             class.initialize(self)?;
         }
-        if must_initialize.is_none_or(Class::is_initialized) {
+        // An initializer runs once, on the thread that may use the class already.
+        if must_initialize.is_none_or(Class::is_initialized) || method.name() == b"<clinit>" {
             link.publish(resolved);
         }
         Ok(resolved)

@@ -171,7 +171,7 @@ impl Thread {
                     let bits = object.fields.first().map_or(0, |field| frame.read(self, field.2, &[]));
                     // SAFETY: the type is a primitive.
                     let value = unsafe { Value::from_bits(self, value_type, bits) };
-                    self.boxed(value_type, value)?.expect("`valueOf` returns an object")
+                    self.box_without_java(class, value)?
                 }
             };
             objects.push((index, made));

@@ -2,6 +2,7 @@
 
 mod parker;
 mod requests;
+mod signal_stack;
 mod world;
 
 use std::any::Any;
@@ -53,6 +54,7 @@ pub struct ThreadState {
     pub(crate) scratch_link: RefCell<Option<rung_abi::link::Link>>,
     pub(crate) deopt_image: RefCell<Vec<u64>>,
     random: Cell<u32>,
+    signal_stack: Cell<Option<signal_stack::SignalStack>>,
 }
 
 // SAFETY: the cells are touched only by the thread itself while it runs, and by one other thread while it is stopped
@@ -97,6 +99,7 @@ impl Thread {
         let statistics = ThreadStatistics { os_id: unsafe { libc::gettid() }, ..ThreadStatistics::default() };
         let state = Arc::new(ThreadState { is_safe: true.into(), stack_limit, statistics, ..ThreadState::default() });
         state.abi.stack_limit.store(stack_limit, Ordering::Relaxed);
+        state.signal_stack.set(Some(signal_stack::SignalStack::install()));
         state.random.set(vm().world.add(&state));
         let state = Arc::into_raw(state);
         CURRENT.set(state);
@@ -111,6 +114,7 @@ impl Thread {
         vm().statistics.bytes_of_ended_threads.add(self.abi.taken_bytes.take() as u64);
         self.enter_safe_region();
         vm().world.remove(&self);
+        drop(self.signal_stack.take());
         CURRENT.set(std::ptr::null());
         // SAFETY: this is the count that `attach` gave up.
         drop(unsafe { Arc::from_raw(self.state) });
