@@ -41,7 +41,6 @@ fn vm_options(jdk: &Jdk, flags: &Flags) -> VmOptions {
         initial_bytes: flags.initial_heap.filter(|&bytes| bytes != 0),
         stress: flags.stress.contains(&Stress::Gc),
         verify: flags.verify.contains(&Check::Heap),
-        ..HeapConfig::default()
     };
     VmOptions {
         java_home: jdk.home.clone(),
