@@ -37,6 +37,8 @@ pub enum Intrinsic {
     Reinterpret(BasicType),
     Math(MathFunction),
     Strings(StringFunction),
+    /// A method with bytecode that runs as a built-in native when the length in this argument slot is large enough.
+    BuiltInWhenLong(u8),
     /// On `int` or `long`.
     Bits(BitFunction, BasicType),
     Unsafe(UnsafeAccess, BasicType),
@@ -170,6 +172,12 @@ fn table_of(class: &[u8]) -> Option<Table> {
             by_name!(b"get" => ReferenceGet, b"reachabilityFence" => ReachabilityFence, b"refersTo0" => RefersTo)
         }
         b"java/lang/ref/PhantomReference" => by_name!(b"refersTo0" => RefersTo),
+        b"java/math/BigInteger" => by_name!(
+            b"implSquareToLen" => BuiltInWhenLong(1),
+            b"implMontgomerySquare" => BuiltInWhenLong(2),
+            b"implMultiplyToLen" => BuiltInWhenLong(3),
+            b"implMontgomeryMultiply" => BuiltInWhenLong(3),
+        ),
         b"java/lang/reflect/Array" => by_name!(b"newArray" => NewArray),
         b"java/lang/invoke/MethodHandleImpl" => {
             by_name!(b"isCompileConstant" => IsCompileConstant, b"profileBoolean" => ProfileBoolean)

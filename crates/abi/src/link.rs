@@ -37,7 +37,7 @@ pub enum LinkState {
 }
 
 /// A link changes state once, and `state` is stored last. One that needs its class initialized stays `Unresolved`
-/// until initialization is complete.
+/// until initialization is complete, unless only threads that have waited for the class can reach it.
 ///
 /// Every `invokevirtual`, `invokespecial` and `invokeinterface` checks its receiver for null, whatever the state.
 #[repr(C, align(16))]

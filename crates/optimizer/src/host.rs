@@ -49,6 +49,8 @@ pub trait Host {
     fn unique_target(&self, context: ClassRef, call: &Dispatch) -> Option<Assumed<MethodRef>>;
 
     fn mirror(&self, class: ClassRef) -> Object;
+    /// What `Reflection.getCallerClass` answers with these methods on the stack, newest first, if they are enough.
+    fn caller_class(&self, methods: &[MethodRef]) -> Option<ClassRef>;
     /// The class that `object` stands for, if it is a `java.lang.Class`.
     fn mirrored_class(&self, object: RootSlot) -> Option<ClassRef>;
     fn array_length(&self, object: RootSlot) -> Option<i32>;

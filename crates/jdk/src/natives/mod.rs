@@ -3,6 +3,8 @@
 mod access_control;
 mod array_copy;
 mod assertions;
+mod big_integer;
+mod checksums;
 #[cfg(test)]
 mod coverage;
 mod module;
@@ -23,6 +25,8 @@ pub(crate) type Natives = &'static [(&'static str, &'static [(&'static str, Nati
 static TABLES: &[Natives] = &[
     access_control::NATIVES,
     assertions::NATIVES,
+    big_integer::NATIVES,
+    checksums::NATIVES,
     module::NATIVES,
     object::NATIVES,
     properties::NATIVES,

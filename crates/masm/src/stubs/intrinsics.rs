@@ -18,13 +18,20 @@ use crate::{Cond, FloatOp, Label, Masm, Mem, Precision, Reg, Rounding, math};
 
 /// `java.lang.reflect.Modifier.INTERFACE`
 const INTERFACE_MODIFIER: i32 = 0x200;
+/// Below this many words, compiled Java is done before a native call has begun.
+const SHORTEST_FOR_BUILT_IN: i32 = 10;
 const FIRST: Reg = ARGUMENTS[0];
 const SECOND: Reg = ARGUMENTS[1];
 
-pub(super) fn emit(masm: &mut Masm, select_interface: Label, copy_memory: Label) -> Vec<(Intrinsic, Label)> {
+pub(super) fn emit(
+    masm: &mut Masm,
+    select_interface: Label,
+    copy_memory: Label,
+    native_entry: Label,
+) -> Vec<(Intrinsic, Label)> {
     let leave_to_body = begin_stub(masm);
     masm.jmp(RAX.field(offset_of!(Method, body)));
-    let mut emitter = Emitter { masm, leave_to_body, select_interface, copy_memory };
+    let mut emitter = Emitter { masm, leave_to_body, select_interface, copy_memory, native_entry };
     with_stubs().into_iter().map(|intrinsic| (intrinsic, emitter.stub(intrinsic))).collect()
 }
 
@@ -32,6 +39,7 @@ fn with_stubs() -> Vec<Intrinsic> {
     use {BasicType::*, BitFunction::*, Intrinsic::*, MathFunction::*, StringFunction::*, UnsafeAccess::*};
     let mut all = vec![GetClass, IdentityHash, CurrentThread, OnSpinWait, ArrayCopy, CompilerFence, FullFence];
     all.extend([Clone, RefersTo]);
+    all.extend([1, 2, 3].map(BuiltInWhenLong));
     all.extend([IsInstance, IsAssignableFrom, IsArray, IsPrimitive, IsInterface]);
     all.extend([InvokeBasic, LinkToStatic, LinkToSpecial, LinkToVirtual, LinkToInterface]);
     all.extend([Int, Long, Float, Double].map(Reinterpret));
@@ -55,6 +63,7 @@ struct Emitter<'a> {
     leave_to_body: Label,
     select_interface: Label,
     copy_memory: Label,
+    native_entry: Label,
 }
 
 impl Emitter<'_> {
@@ -65,6 +74,11 @@ impl Emitter<'_> {
             ArrayCopy => array_copy::array_copy(self.masm, self.copy_memory, self.leave_to_body),
             Clone => array_copy::clone_array(self.masm, self.copy_memory, self.leave_to_body),
             Strings(function) => strings::emit(self.masm, function, self.leave_to_body),
+            BuiltInWhenLong(slot) => {
+                self.masm.cmp(S32, ARGUMENTS[usize::from(slot)], SHORTEST_FOR_BUILT_IN);
+                self.masm.jcc(Cond::Less, self.leave_to_body);
+                self.masm.jmp(self.native_entry);
+            }
             InvokeBasic | LinkToStatic | LinkToSpecial | LinkToVirtual | LinkToInterface => {
                 self.method_handle_target(intrinsic);
                 self.masm.jump_to_method();

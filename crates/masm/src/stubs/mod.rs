@@ -19,7 +19,7 @@ pub fn generate(address: CodeAddress, cpu: Cpu, calls: &RuntimeCalls) -> (Vec<u8
     let select_interface = lookups::select_interface(&mut masm, calls);
     let profile_class = lookups::profile_class(&mut masm, calls, transitions.saver);
     let copy_memory = array_copy::copy_memory(&mut masm);
-    let intrinsics = intrinsics::emit(&mut masm, select_interface, copy_memory);
+    let intrinsics = intrinsics::emit(&mut masm, select_interface, copy_memory, transitions.native_entry);
 
     let code = masm.finish();
     let at = |label| address + code.offset_of(label);

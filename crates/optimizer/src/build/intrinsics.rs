@@ -10,7 +10,8 @@ use rung_events::TrapReason;
 use smallvec::SmallVec;
 
 use super::{Builder, Ended, Flowing};
-use crate::fold::Question;
+use crate::fold::{self, Question};
+use crate::host::Constant;
 use crate::inline::Call;
 use crate::ir::{Access, Alias, AtomicOp, BinaryOp, CallTarget, Condition, Facts, MethodRef, Node, Op, Order};
 use crate::ir::{Test, Type, UnaryOp, Value};
@@ -41,6 +42,7 @@ impl Builder<'_> {
                 self.is_instance(arguments[1], class, 0.9)
             }
             Intrinsic::IsAssignableFrom => self.is_assignable_from(call)?,
+            Intrinsic::GetCallerClass => Ok(self.caller_class(call)?),
             Intrinsic::NewArray => self.reflective_array(call)?,
             Intrinsic::AllocateInstance => Ok(self.allocate_instance(call)?),
             _ => Ok(self.pure_intrinsic(intrinsic, arguments)?),
@@ -190,6 +192,13 @@ impl Builder<'_> {
             Ok(self.append(Node::new(Op::NewArray, Type::Ref, &[class, length]).with_state(state).with_facts(facts)))
         };
         Some(expand())
+    }
+
+    /// Known when the method that asks is inlined into its caller.
+    fn caller_class(&mut self, call: &Call) -> Option<Value> {
+        let methods: Vec<MethodRef> = self.inliner.sites_around(call.id).map(|site| site.method).collect();
+        let mirror = self.cx.host.mirror(self.cx.host.caller_class(&methods)?);
+        Some(fold::constant(&mut self.graph, Type::Ref, Constant::Object(mirror)))
     }
 
     fn allocate_instance(&mut self, call: &Call) -> Option<Value> {

@@ -59,7 +59,11 @@ impl Builder<'_> {
             |patterns: &[MethodPattern]| patterns.iter().any(|p| p.matches(&self.cx.host.method_name(method)));
         // The stubs of these functions must give the same result in every tier.
         refuse_if(
-            info.bytecode_bytes == 0 || matches!(info.intrinsic, Some(Intrinsic::Math(_) | Intrinsic::Strings(_))),
+            info.bytecode_bytes == 0
+                || matches!(
+                    info.intrinsic,
+                    Some(Intrinsic::Math(_) | Intrinsic::Strings(_) | Intrinsic::BuiltInWhenLong(_))
+                ),
             Refusal::Native,
         )?;
         refuse_if(is_listed(&options.dont_inline), Refusal::ForbiddenByFlag)?;

@@ -100,7 +100,7 @@ impl Inliner {
     }
 
     /// The call's site, then those of the calls that it is inlined in.
-    fn sites_around(&self, id: CallId) -> impl Iterator<Item = &Site> {
+    pub fn sites_around(&self, id: CallId) -> impl Iterator<Item = &Site> {
         std::iter::successors(Some(&self.records[id].site), |site| site.inside.map(|outer| &self.records[outer].site))
     }
 }

@@ -289,6 +289,10 @@ impl Host for Fake {
         Object { slot: RootSlot(class.address().try_into().unwrap()), class: named(OBJECT).unwrap() }
     }
 
+    fn caller_class(&self, _: &[MethodRef]) -> Option<ClassRef> {
+        None
+    }
+
     fn mirrored_class(&self, _: RootSlot) -> Option<ClassRef> {
         None
     }

@@ -24,7 +24,7 @@ use crate::{Class, JResult, Method, Thread};
 const FIRST_VERSION_WITH_STRICT_FINALS: u16 = 53;
 
 impl Thread {
-    /// Resolves a link of `method`, and publishes it unless its class is still being initialized.
+    /// Resolves a link of `method`, and publishes it unless other threads must still wait there for a class.
     pub(crate) fn resolve_link(&mut self, method: &'static Method, link: &'static Link) -> JResult<Resolved> {
         let (holder, index) = (method.class(), link.pool_index);
         let class_link = |class: &Class| Resolved { state: LinkState::Class, target: class.address(), offset: 0 };
@@ -49,8 +49,10 @@ impl Thread {
         if let Some(class) = must_initialize {
             class.initialize(self)?;
         }
-        // An initializer runs once, on the thread that may use the class already.
-        if must_initialize.is_none_or(Class::is_initialized) || method.name() == b"<clinit>" {
+        // An initializer runs once, on a thread that may use the class already; and no thread enters a static method
+        // without having waited for its class.
+        let is_past_the_wait = |class| method.name() == b"<clinit>" || (method.is_static && class == holder);
+        if must_initialize.is_none_or(|class| class.is_initialized() || is_past_the_wait(class)) {
             link.publish(resolved);
         }
         Ok(resolved)

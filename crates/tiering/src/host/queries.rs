@@ -150,6 +150,12 @@ impl Host for RuntimeHost<'_> {
         }
     }
 
+    fn caller_class(&self, methods: &[MethodRef]) -> Option<ClassRef> {
+        let mut methods = methods.iter().copied().map(Method::from_low);
+        methods.next().filter(|asker| asker.is_caller_sensitive())?;
+        methods.find(|method| !method.is_call_plumbing()).map(|method| method.class().low())
+    }
+
     fn mirrored_class(&self, object: RootSlot) -> Option<ClassRef> {
         self.look(object, |object| (object.class().shape == Shape::Mirror).then(|| object.as_class().low()))
     }
