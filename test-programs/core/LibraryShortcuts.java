@@ -1,9 +1,10 @@
 // Checks the library code that the VM replaces or looks through, hot and cold: products and modular powers of large
-// integers, CRC-32, and the caller of a caller-sensitive method. Also that static helpers of a class that is still
-// being initialized run hot, while another thread waits for the end of that.
+// integers, digests, fma, clone, superclasses, and the caller of a caller-sensitive method. Also that static helpers
+// of a class that is still being initialized run hot, while another thread waits for the end of that.
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Method;
 import java.math.BigInteger;
+import java.security.MessageDigest;
 import java.util.Random;
 import java.util.zip.CRC32;
 
@@ -33,6 +34,11 @@ public class LibraryShortcuts {
         }
     }
 
+    interface Copyable extends Cloneable {}
+    static class Plain { Object copy() throws CloneNotSupportedException { return clone(); } }
+    static class Empty extends Plain implements Copyable {}
+    static class Full extends Empty { long wide = 1L << 40; String text = "text"; byte last = 7; }
+
     static int peeked;
 
     static void peek() { peeked = Slow.next(); }
@@ -56,6 +62,19 @@ public class LibraryShortcuts {
             checksums = checksums * 31 + crc.getValue();
         }
         System.out.println(products + " " + powers + " " + checksums);
+
+        MessageDigest sha256 = MessageDigest.getInstance("SHA-256"), sha224 = MessageDigest.getInstance("SHA-224");
+        byte[] input = new byte[1000];
+        random.nextBytes(input);
+        for (int i = 0; i < 300; i++) { sha256.update(input, i, i * 2); sha224.update(sha256.digest()); }
+        System.out.println(new BigInteger(sha224.digest()) + " " + Math.fma(0.1, 10, -1) + " " + Math.fma(0.1f, 10, -1) + " " + Math.fma(-0.0, 1, -0.0));
+        Full full = new Full(), copy = full;
+        for (int i = 0; i < 20_000; i++) synchronized (full) { full.hashCode(); copy = (Full) full.copy(); new Empty().copy(); }
+        System.out.println((copy != full) + " " + copy.wide + " " + copy.text + " " + copy.last + " " + Thread.holdsLock(copy));
+        try { new Plain().copy(); } catch (CloneNotSupportedException e) { System.out.println(e); }
+        for (Class<?> type : new Class<?>[] {Full.class, Copyable.class, Object.class, int.class, int[].class, Full[][].class}) {
+            System.out.println(type.getSuperclass() + " " + type.getModifiers());
+        }
 
         Method secret = Stranger.class.getDeclaredMethod("secret"), lookup = MethodHandles.class.getMethod("lookup");
         int right = 0;

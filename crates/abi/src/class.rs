@@ -79,6 +79,10 @@ pub struct Class {
     pub element_shift: u8,
     /// Whether this stands for a primitive type or `void`. Such a class has no instances and only itself as supertype.
     pub is_primitive: bool,
+    /// Whether `Object.clone` may copy a [`Shape::Plain`] instance.
+    pub is_cloneable: bool,
+    /// What `Class.getSuperclass` reports: none for an interface.
+    pub reported_superclass: Option<Low<Class>>,
     /// For arrays, the element's type.
     pub element_type: Option<BasicType>,
     /// For arrays, the element's class, primitive or not.

@@ -25,6 +25,8 @@ pub enum Intrinsic {
     IsArray,
     IsPrimitive,
     IsInterface,
+    GetModifiers,
+    GetSuperclass,
     /// `java.lang.reflect.Array.newArray`
     NewArray,
     /// `Unsafe.allocateInstance`
@@ -37,7 +39,9 @@ pub enum Intrinsic {
     Reinterpret(BasicType),
     Math(MathFunction),
     Strings(StringFunction),
-    /// A method with bytecode that runs as a built-in native when the length in this argument slot is large enough.
+    /// A method with bytecode that runs as a built-in native instead.
+    BuiltIn,
+    /// The same, but only when the length in this argument slot is large enough.
     BuiltInWhenLong(u8),
     /// On `int` or `long`.
     Bits(BitFunction, BasicType),
@@ -153,6 +157,8 @@ fn table_of(class: &[u8]) -> Option<Table> {
             b"isArray" => IsArray,
             b"isPrimitive" => IsPrimitive,
             b"isInterface" => IsInterface,
+            b"getModifiers" => GetModifiers,
+            b"getSuperclass" => GetSuperclass,
         ),
         b"java/lang/Float" => by_name!(
             b"floatToRawIntBits" => Reinterpret(BasicType::Int),
@@ -164,7 +170,11 @@ fn table_of(class: &[u8]) -> Option<Table> {
         ),
         b"java/lang/Integer" => |name, _| Some(Bits(bit_function(name)?, BasicType::Int)),
         b"java/lang/Long" => |name, _| Some(Bits(bit_function(name)?, BasicType::Long)),
-        b"java/lang/Math" => |name, descriptor| descriptor.starts_with(b"(D").then(|| math(name)).flatten(),
+        b"java/lang/Math" => |name, descriptor| match name {
+            b"fma" => Some(BuiltIn),
+            _ => descriptor.starts_with(b"(D").then(|| math(name)).flatten(),
+        },
+        b"sun/security/provider/SHA2" => by_name!(b"implCompress0" => BuiltIn),
         b"java/lang/StringLatin1" => latin1_function,
         b"java/lang/StringUTF16" | b"java/lang/StringCoding" => string_function,
         b"java/lang/StrictMath" => by_name!(b"sqrt" => Math(MathFunction::Sqrt)),

@@ -150,7 +150,7 @@ impl Thread {
             Shape::PrimitiveArray | Shape::ReferenceArray => {
                 self.allocate_array(class, original.get(self).array_length())?
             }
-            Shape::Plain if known::CLONEABLE.is_supertype_of(class) => self.allocate_instance(class)?,
+            _ if class.is_cloneable => self.allocate_instance(class)?,
             _ => return Err(self.throw("java/lang/CloneNotSupportedException", class.to_string())),
         };
         copy_body(original.get(self), copy.get(self));

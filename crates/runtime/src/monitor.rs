@@ -29,6 +29,8 @@ pub(crate) struct Monitor {
     /// How often the owner has entered; only the owner touches it.
     entries: AtomicUsize,
     contenders: AtomicUsize,
+    /// A contender has been woken and has yet to try, so that waking another would only cost time.
+    has_successor: AtomicBool,
     gate: Mutex<()>,
     released: Condvar,
     waiters: Mutex<VecDeque<Arc<Waiter>>>,
@@ -46,7 +48,9 @@ impl Monitor {
 
     fn acquire(&self, t: &mut Thread, entries: usize) {
         let me = t.id();
-        let won_by_spinning = (0..SPINS_BEFORE_BLOCKING).any(|_| {
+        // Where others already sleep, spinning only takes the owner's cache line from it.
+        let spins = if self.contenders.load(Ordering::Relaxed) == 0 { SPINS_BEFORE_BLOCKING } else { 1 };
+        let won_by_spinning = (0..spins).any(|_| {
             let won = self.owner.load(Ordering::Relaxed) == 0 && self.try_acquire(me);
             if !won {
                 std::hint::spin_loop();
@@ -69,13 +73,38 @@ impl Monitor {
     fn block_until_acquired(&self, me: usize) {
         let mut gate = self.gate.lock();
         self.contenders.fetch_add(1, Ordering::SeqCst);
-        self.released.wait_while(&mut gate, |()| !self.try_acquire(me));
+        self.released.wait_while(&mut gate, |()| {
+            self.has_successor.store(false, Ordering::SeqCst);
+            !self.try_acquire(me)
+        });
         self.contenders.fetch_sub(1, Ordering::SeqCst);
+    }
+
+    /// Enters if that needs no waiting.
+    fn try_enter(&self, me: usize) -> bool {
+        let entries = match self.owner.load(Ordering::Relaxed) {
+            owner if owner == me => self.entries.load(Ordering::Relaxed),
+            0 if self.try_acquire(me) => 0,
+            _ => return false,
+        };
+        self.entries.store(entries + 1, Ordering::Relaxed);
+        true
+    }
+
+    /// False if `me` is not the owner.
+    fn exit(&self, me: usize) -> bool {
+        let is_owner = self.owner.load(Ordering::Relaxed) == me;
+        match self.entries.load(Ordering::Relaxed) {
+            _ if !is_owner => {}
+            1 => self.release(),
+            entries => self.entries.store(entries - 1, Ordering::Relaxed),
+        }
+        is_owner
     }
 
     fn release(&self) {
         self.owner.store(0, Ordering::SeqCst);
-        if self.contenders.load(Ordering::SeqCst) > 0 {
+        if self.contenders.load(Ordering::SeqCst) > 0 && !self.has_successor.swap(true, Ordering::SeqCst) {
             let _gate = self.gate.lock();
             self.released.notify_one();
         }
@@ -211,6 +240,13 @@ impl Thread {
         monitor
     }
 
+    /// Tries something on the monitor that this thread used last, if that is the object's. It takes no count, since
+    /// that would be two more atomic operations on a line that other threads want.
+    fn try_cached_monitor(&self, object: Obj<'_>, attempt: fn(&Monitor, usize) -> bool) -> bool {
+        let cache = self.monitor_cache.borrow();
+        cache.as_ref().is_some_and(|(address, monitor)| *address == object.address() && attempt(monitor, self.id()))
+    }
+
     fn owned_monitor(&self, object: Obj<'_>) -> Option<Arc<Monitor>> {
         let may_own = lock_bits(object) == INFLATED || self.find_fast_lock(object).is_some();
         may_own.then(|| self.monitor_of(object)).filter(|monitor| monitor.owner.load(Ordering::Relaxed) == self.id())
@@ -239,13 +275,11 @@ impl Thread {
 
     /// `monitorenter`
     pub fn lock(&mut self, object: Handle) {
-        if self.try_fast_lock(object.get(self)) {
+        if self.try_cached_monitor(object.get(self), Monitor::try_enter) || self.try_fast_lock(object.get(self)) {
             return;
         }
         let monitor = self.monitor_of(object.get(self));
-        if monitor.owner.load(Ordering::Relaxed) == self.id() {
-            monitor.entries.store(monitor.entries.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
-        } else {
+        if !monitor.try_enter(self.id()) {
             monitor.acquire(self, 1);
         }
     }
@@ -258,12 +292,8 @@ impl Thread {
             self.remove_fast_lock(at);
             return true;
         }
-        let Some(monitor) = self.owned_monitor(object) else { return false };
-        match monitor.entries.load(Ordering::Relaxed) {
-            1 => monitor.release(),
-            entries => monitor.entries.store(entries - 1, Ordering::Relaxed),
-        }
-        true
+        self.try_cached_monitor(object, Monitor::exit)
+            || self.owned_monitor(object).is_some_and(|monitor| monitor.exit(self.id()))
     }
 
     /// Runs `body` as in a `synchronized` block.

@@ -79,7 +79,10 @@ fn every_built_in_is_a_native_method_or_has_a_stub_that_leads_to_it() {
         let file = ClassFile::parse(IMAGE.find_class(module, class.as_bytes()).expect(class), Checks::Trusted).unwrap();
         for (key, _) in methods {
             let has_stub = |it: &Member<'_>| {
-                matches!(Intrinsic::of(file.name, it.name, it.descriptor), Some(Intrinsic::BuiltInWhenLong(_)))
+                matches!(
+                    Intrinsic::of(file.name, it.name, it.descriptor),
+                    Some(Intrinsic::BuiltIn | Intrinsic::BuiltInWhenLong(_))
+                )
             };
             let named = file
                 .methods

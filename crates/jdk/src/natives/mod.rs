@@ -4,9 +4,10 @@ mod access_control;
 mod array_copy;
 mod assertions;
 mod big_integer;
-mod checksums;
 #[cfg(test)]
 mod coverage;
+mod digests;
+mod math;
 mod module;
 mod object;
 mod properties;
@@ -26,7 +27,8 @@ static TABLES: &[Natives] = &[
     access_control::NATIVES,
     assertions::NATIVES,
     big_integer::NATIVES,
-    checksums::NATIVES,
+    digests::NATIVES,
+    math::NATIVES,
     module::NATIVES,
     object::NATIVES,
     properties::NATIVES,

@@ -1,4 +1,4 @@
-//! `System.arraycopy`, the `clone` of arrays, and the copy loop under them.
+//! `System.arraycopy`, `Object.clone`, and the copy loop under them.
 
 use std::mem::offset_of;
 
@@ -164,9 +164,14 @@ pub(super) fn array_copy(masm: &mut Masm, copy_memory: Label, leave_to_body: Lab
 }
 
 /// `Object.clone` for an array that fits the allocation buffer. The copy is young, so it needs no card marks.
-pub(super) fn clone_array(masm: &mut Masm, copy_memory: Label, leave_to_body: Label) {
+pub(super) fn clone(masm: &mut Masm, copy_memory: Label, leave_to_body: Label) {
     let (original, class, bytes, copy, end) = (ARGUMENTS[0], R10, R11, RBX, R12);
     masm.load_class(class, original);
+    let is_sized = masm.label();
+    // The size of a class that allows no fast allocation fits no buffer.
+    masm.mov(S64, bytes, class.field(offset_of!(Class, allocation_bytes)));
+    masm.cmp(S8, class.field(offset_of!(Class, is_cloneable)), 0);
+    masm.jcc(Cond::NotEqual, is_sized);
     masm.cmp(S32, class.field(offset_of!(Class, element)), 0);
     masm.jcc(Cond::Equal, leave_to_body);
     masm.mov(S32, bytes, original.at(ARRAY_LENGTH_OFFSET));
@@ -174,6 +179,7 @@ pub(super) fn clone_array(masm: &mut Masm, copy_memory: Label, leave_to_body: La
     masm.shl(S64, bytes, RCX);
     masm.add(S64, bytes, ARRAY_DATA_OFFSET + OBJECT_ALIGNMENT as i32 - 1);
     masm.and(S64, bytes, -(OBJECT_ALIGNMENT as i32));
+    masm.bind(is_sized);
     masm.allocate_bytes(copy, bytes, end, leave_to_body);
     // The upper half is the status word: no hash, and unlocked.
     masm.mov(S64, copy.at(CLASS_OFFSET), class);

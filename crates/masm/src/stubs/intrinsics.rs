@@ -38,7 +38,7 @@ pub(super) fn emit(
 fn with_stubs() -> Vec<Intrinsic> {
     use {BasicType::*, BitFunction::*, Intrinsic::*, MathFunction::*, StringFunction::*, UnsafeAccess::*};
     let mut all = vec![GetClass, IdentityHash, CurrentThread, OnSpinWait, ArrayCopy, CompilerFence, FullFence];
-    all.extend([Clone, RefersTo]);
+    all.extend([Clone, RefersTo, GetModifiers, GetSuperclass, BuiltIn]);
     all.extend([1, 2, 3].map(BuiltInWhenLong));
     all.extend([IsInstance, IsAssignableFrom, IsArray, IsPrimitive, IsInterface]);
     all.extend([InvokeBasic, LinkToStatic, LinkToSpecial, LinkToVirtual, LinkToInterface]);
@@ -72,8 +72,9 @@ impl Emitter<'_> {
         let stub = begin_stub(self.masm);
         match intrinsic {
             ArrayCopy => array_copy::array_copy(self.masm, self.copy_memory, self.leave_to_body),
-            Clone => array_copy::clone_array(self.masm, self.copy_memory, self.leave_to_body),
+            Clone => array_copy::clone(self.masm, self.copy_memory, self.leave_to_body),
             Strings(function) => strings::emit(self.masm, function, self.leave_to_body),
+            BuiltIn => self.masm.jmp(self.native_entry),
             BuiltInWhenLong(slot) => {
                 self.masm.cmp(S32, ARGUMENTS[usize::from(slot)], SHORTEST_FOR_BUILT_IN);
                 self.masm.jcc(Cond::Less, self.leave_to_body);
@@ -96,6 +97,11 @@ impl Emitter<'_> {
         self.masm.jcc(Cond::Equal, self.leave_to_body);
     }
 
+    fn mirror_of_result(&mut self) {
+        self.masm.mov(S32, RAX, RAX.field(offset_of!(Class, mirror)));
+        self.masm.mov(S64, RAX, RAX.at(0));
+    }
+
     fn result_from_flags(&mut self, condition: Cond) {
         self.masm.setcc(condition, RAX);
         self.masm.movzx(S8, RAX, RAX);
@@ -106,8 +112,20 @@ impl Emitter<'_> {
         match intrinsic {
             GetClass => {
                 self.masm.load_class(RAX, FIRST);
-                self.masm.mov(S32, RAX, RAX.field(offset_of!(Class, mirror)));
-                self.masm.mov(S64, RAX, RAX.at(0));
+                self.mirror_of_result();
+            }
+            GetModifiers => {
+                self.masm.mov(S32, RAX, FIRST.at(MIRROR_CLASS_OFFSET));
+                self.masm.mov(S32, RAX, RAX.field(offset_of!(Class, modifiers)));
+            }
+            GetSuperclass => {
+                let has_none = self.masm.label();
+                self.masm.mov(S32, RAX, FIRST.at(MIRROR_CLASS_OFFSET));
+                self.masm.mov(S32, RAX, RAX.field(offset_of!(Class, reported_superclass)));
+                self.masm.test(S32, RAX, RAX);
+                self.masm.jcc(Cond::Equal, has_none);
+                self.mirror_of_result();
+                self.masm.bind(has_none);
             }
             IdentityHash => {
                 self.leave_if_null(FIRST);

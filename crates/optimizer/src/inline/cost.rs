@@ -62,7 +62,9 @@ impl Builder<'_> {
             info.bytecode_bytes == 0
                 || matches!(
                     info.intrinsic,
-                    Some(Intrinsic::Math(_) | Intrinsic::Strings(_) | Intrinsic::BuiltInWhenLong(_))
+                    Some(
+                        Intrinsic::Math(_) | Intrinsic::Strings(_) | Intrinsic::BuiltIn | Intrinsic::BuiltInWhenLong(_)
+                    )
                 ),
             Refusal::Native,
         )?;

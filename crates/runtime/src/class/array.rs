@@ -113,6 +113,7 @@ impl Class {
         let element_type = self.basic_type();
         class.flags = AccessFlags(self.flags.bits() & VISIBILITY | FINAL_ABSTRACT);
         class.superclass = Some(object);
+        class.abi.reported_superclass = Some(object.low());
         class.interfaces = arena.copy(&interfaces);
         class.abi.shape = if self.is_primitive { Shape::PrimitiveArray } else { Shape::ReferenceArray };
         class.abi.element_shift = if self.is_primitive { element_type.size().trailing_zeros() as u8 } else { 2 };

@@ -283,6 +283,10 @@ impl Loader {
         class.flags = file.flags;
         class.file = Some(file);
         class.superclass = superclass;
+        class.abi.reported_superclass = superclass.filter(|_| !file.flags.is_interface()).map(Class::low);
+        let is_cloneable =
+            |supertype: &&Class| supertype.is_cloneable || supertype.is_boot_class(b"java/lang/Cloneable");
+        class.abi.is_cloneable = layout.shape == Shape::Plain && superclass.iter().chain(&interfaces).any(is_cloneable);
         class.interfaces = arena.copy(&interfaces);
         class.is_hidden = definition.hidden.is_some();
         class.is_privileged = self.is_privileged || definition.hidden.is_some_and(|hidden| hidden.is_privileged);
