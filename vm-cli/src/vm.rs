@@ -90,6 +90,7 @@ fn open_log(flags: &Flags) -> Result<Log> {
     let options = LogOptions {
         compilation: flags.print_compilation,
         inlining: flags.print_inlining,
+        optimizations: flags.print_optimizations,
         deopt: flags.print_deopt,
         gc: flags.print_gc,
         assembly: flags.print_assembly.clone(),

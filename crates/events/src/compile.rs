@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{CallSite, MethodName};
+use crate::{CallSite, Decision, MethodName};
 
 #[derive(Clone, Debug)]
 pub struct Compile {
@@ -19,6 +19,8 @@ pub struct Compile {
     pub duration: Duration,
     /// The calls in the method itself, in bytecode order; empty unless [`crate::Topic::Inlining`] is wanted.
     pub calls: Vec<CallSite>,
+    /// In source order; empty unless [`crate::Topic::Optimizations`] is wanted.
+    pub decisions: Vec<Decision>,
     pub assembly: Option<Assembly>,
 }
 

@@ -3,12 +3,14 @@
 //! Events own their text, and know nothing of how they are shown.
 
 mod compile;
+mod decision;
 mod deopt;
 mod gc;
 mod inline;
 mod pattern;
 
 pub use compile::*;
+pub use decision::*;
 pub use deopt::*;
 pub use gc::*;
 pub use inline::*;
@@ -39,6 +41,8 @@ pub enum Topic {
     Compilation,
     /// The call sites of a `Compile`.
     Inlining,
+    /// The decisions of a `Compile`.
+    Optimizations,
     Deopt,
     Gc,
 }

@@ -65,7 +65,7 @@ fn column_width(cells: impl Iterator<Item = String>) -> usize {
 }
 
 fn place(call: &CallSite) -> String {
-    call.at.line.map_or_else(|| format!("bci {}", call.at.bci), |line| format!("line {line}"))
+    crate::decisions::place(&call.at)
 }
 
 /// The method that runs, if there is only one; otherwise the one that the source names.

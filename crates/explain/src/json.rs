@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use rung_events::{AfterDeopt, Binding, CallSite, Compile, Event, GcKind, MethodName, Verdict};
+use rung_events::{AfterDeopt, Binding, CallSite, Compile, Decision, Event, GcKind, MethodName, Position, Verdict};
 use serde::Serialize;
 
+use crate::decisions;
 use crate::reasons::{self, Reason};
 
 pub const FORMAT_VERSION: u32 = 1;
@@ -64,6 +65,15 @@ enum Fields<'a> {
         other_receivers: u64,
         bytecode_bytes: u32,
     },
+    Optimize {
+        pass: &'static str,
+        applied: bool,
+        at: String,
+        bci: u16,
+        line: Option<u16>,
+        callers: Vec<Place>,
+        obstacle: Option<Place>,
+    },
     Deopt {
         at: String,
         bci: u16,
@@ -90,6 +100,19 @@ enum Fields<'a> {
 struct Receiver<'a> {
     class: &'a str,
     count: u64,
+}
+
+#[derive(Serialize)]
+struct Place {
+    method: String,
+    bci: u16,
+    line: Option<u16>,
+}
+
+impl From<&Position> for Place {
+    fn from(position: &Position) -> Self {
+        Self { method: position.method.to_string(), bci: position.bci, line: position.line }
+    }
 }
 
 /// The lines of one event.
@@ -122,6 +145,20 @@ impl Record {
         };
         self.push("compile", Some(&event.method), None, fields);
         self.push_calls(&event.method, &event.calls, 1);
+        event.decisions.iter().for_each(|decision| self.push_decision(&event.method, decision));
+    }
+
+    fn push_decision(&mut self, compiled: &MethodName, decision: &Decision) {
+        let fields = Fields::Optimize {
+            pass: decision.pass,
+            applied: decision.outcome.is_applied(),
+            at: decision.at.method.to_string(),
+            bci: decision.at.bci,
+            line: decision.at.line,
+            callers: decision.callers.iter().map(Place::from).collect(),
+            obstacle: decision.obstacle.as_ref().map(Place::from),
+        };
+        self.push("optimize", Some(compiled), Some(decisions::describe(decision)), fields);
     }
 
     fn push_calls(&mut self, compiled: &MethodName, calls: &[CallSite], depth: u32) {

@@ -5,6 +5,7 @@
 
 mod assembly;
 mod call_tree;
+mod decisions;
 mod json;
 mod reasons;
 #[cfg(test)]
@@ -28,12 +29,19 @@ pub use words::printable;
 pub struct LogOptions {
     pub compilation: bool,
     pub inlining: bool,
+    pub optimizations: bool,
     pub deopt: bool,
     pub gc: bool,
     pub assembly: Vec<MethodPattern>,
     /// If not empty, the text leaves out the compiles and deoptimizations of all other methods.
     pub only: Vec<MethodPattern>,
     pub jit_log: Option<PathBuf>,
+}
+
+impl LogOptions {
+    fn lists_compiles(&self) -> bool {
+        self.compilation || self.inlining || self.optimizations
+    }
 }
 
 pub struct Log {
@@ -68,10 +76,9 @@ impl EventSink for Log {
         let options = &self.options;
         options.jit_log.is_some()
             || match topic {
-                Topic::Compilation => {
-                    options.compilation || options.inlining || options.deopt || !options.assembly.is_empty()
-                }
+                Topic::Compilation => options.lists_compiles() || options.deopt || !options.assembly.is_empty(),
                 Topic::Inlining => options.inlining,
+                Topic::Optimizations => options.optimizations,
                 Topic::Deopt => options.deopt,
                 Topic::Gc => options.gc,
             }

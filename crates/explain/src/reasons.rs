@@ -7,7 +7,7 @@ pub struct Reason {
     pub phrase: String,
 }
 
-fn reason(name: &'static str, phrase: impl Into<String>) -> Reason {
+pub fn reason(name: &'static str, phrase: impl Into<String>) -> Reason {
     Reason { name, phrase: phrase.into() }
 }
 

@@ -33,6 +33,7 @@ fn compile(calls: Vec<CallSite>, assembly: Option<Assembly>) -> Event {
         code_bytes: 412,
         duration: Duration::from_micros(1300),
         calls,
+        decisions: Vec::new(),
         assembly,
     }))
 }

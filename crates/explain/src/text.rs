@@ -3,7 +3,7 @@
 use rung_events::{AfterDeopt, Compile, CompileFailed, Deopt, Event, Gc, GcKind, Invalidate, MethodName};
 
 use crate::words::{Lines, counted, located, megabytes, milliseconds};
-use crate::{LogOptions, assembly, call_tree, reasons};
+use crate::{LogOptions, assembly, call_tree, decisions, reasons};
 
 /// Continuation lines start under the method's name.
 const HANGING: usize = 8;
@@ -16,7 +16,7 @@ pub fn record(event: &Event, options: &LogOptions) -> String {
             compile(&mut lines, event, options);
         }
         Event::CompileFailed(event) => {
-            let is_listed = (options.compilation || options.inlining) && is_chosen(&event.method, options);
+            let is_listed = options.lists_compiles() && is_chosen(&event.method, options);
             if is_listed || options.assembly.iter().any(|pattern| pattern.matches(&event.method)) {
                 compile_failed(&mut lines, event);
             }
@@ -45,7 +45,8 @@ fn osr(bci: Option<u16>) -> String {
 
 fn compile(lines: &mut Lines, event: &Compile, options: &LogOptions) {
     let has_tree = options.inlining && (event.tier == 2 || !event.calls.is_empty());
-    if !(options.compilation || has_tree || event.assembly.is_some()) {
+    let has_decisions = options.optimizations && event.tier == 2;
+    if !(options.compilation || has_tree || has_decisions || event.assembly.is_some()) {
         return;
     }
     let (method, entry) = (located(&event.method, event.line), osr(event.osr_bci));
@@ -53,6 +54,9 @@ fn compile(lines: &mut Lines, event: &Compile, options: &LogOptions) {
     lines.push(0, format!("tier {tier}  {method}{entry}  {bytes} bytes of code in {time}"));
     if has_tree {
         call_tree::write(lines, &event.calls, 2);
+    }
+    if has_decisions {
+        decisions::write(lines, &event.decisions, 2);
     }
     if let Some(code) = &event.assembly {
         assembly::write(lines, code);

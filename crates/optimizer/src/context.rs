@@ -8,12 +8,14 @@ use rung_abi::code::Trap;
 use rung_events::TrapReason;
 
 use crate::Options;
+use crate::decisions::Decisions;
 use crate::host::{Assumed, Assumption, Host};
 use crate::ir::{ClassRef, MethodRef};
 
 pub(crate) struct Context<'a> {
     pub host: &'a dyn Host,
     pub options: &'a Options,
+    pub decisions: Decisions,
     pub assumptions: RefCell<Vec<Assumption>>,
     /// Constant arrays that were reached through a `@Stable` field, with the class that their elements are declared as.
     pub stable_arrays: RefCell<HashMap<RootSlot, ClassRef>>,
@@ -21,7 +23,8 @@ pub(crate) struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(host: &'a dyn Host, options: &'a Options) -> Self {
-        Self { host, options, assumptions: RefCell::default(), stable_arrays: RefCell::default() }
+        let decisions = Decisions::new(options.record_decisions);
+        Self { host, options, decisions, assumptions: RefCell::default(), stable_arrays: RefCell::default() }
     }
 
     pub fn rely_on<T>(&self, assumed: Assumed<T>) -> T {

@@ -6,6 +6,7 @@
 pub mod backend;
 mod build;
 mod context;
+mod decisions;
 mod fold;
 pub mod host;
 mod inline;
@@ -15,7 +16,7 @@ mod passes;
 
 use rung_abi::RootSlot;
 use rung_abi::code::OptimizedTables;
-use rung_events::{CallSite, CompileFailure};
+use rung_events::{CallSite, CompileFailure, Decision};
 use rung_masm::{Code, Environment};
 
 use build::Builder;
@@ -37,6 +38,8 @@ pub struct Optimized {
     pub assumptions: Vec<Assumption>,
     /// Empty unless [`Options::record_inlining`] is set.
     pub calls: Vec<CallSite>,
+    /// Empty unless [`Options::record_decisions`] is set.
+    pub decisions: Vec<Decision>,
 }
 
 pub struct Output {
@@ -49,6 +52,7 @@ pub struct Output {
     /// The root slots that the code may read.
     pub constants: Vec<RootSlot>,
     pub calls: Vec<CallSite>,
+    pub decisions: Vec<Decision>,
 }
 
 /// Compiles `method`; with `osr_bci`, to be entered at that loop header.
@@ -59,7 +63,7 @@ pub fn compile(
     method: MethodRef,
     osr_bci: Option<u16>,
 ) -> Result<Output, CompileFailure> {
-    let Optimized { graph, assumptions, calls } = optimize(host, options, method, osr_bci)?;
+    let Optimized { graph, assumptions, calls, decisions } = optimize(host, options, method, osr_bci)?;
     let objects =
         graph.nodes.values().filter_map(|node| if let Op::Object(slot) = node.op { Some(slot) } else { None });
     let constants = objects.collect();
@@ -80,7 +84,7 @@ pub fn compile(
     let symbols =
         graph.nodes.values().filter(|_| options.comment_assembly).filter_map(|node| symbol(node.op)).collect();
     let backend::Emitted { code, tables, comments } = backend::emit(graph, environment, options, describe)?;
-    Ok(Output { code, tables, comments, symbols, assumptions, constants, calls })
+    Ok(Output { code, tables, comments, symbols, assumptions, constants, calls, decisions })
 }
 
 /// All of a compile but the backend.
@@ -113,5 +117,6 @@ pub fn optimize(
     }
     unit.finish()?;
     let calls = if options.record_inlining { inline::report(&builder.inliner, host) } else { Vec::new() };
-    Ok(Optimized { graph: builder.graph, assumptions: cx.assumptions.take(), calls })
+    let decisions = cx.decisions.report(&builder.inliner, host);
+    Ok(Optimized { graph: builder.graph, assumptions: cx.assumptions.take(), calls, decisions })
 }

@@ -27,6 +27,8 @@ pub struct Options {
     pub disabled_passes: Vec<String>,
     /// Whether to report the inliner's decisions.
     pub record_inlining: bool,
+    /// Whether to report the passes' decisions.
+    pub record_decisions: bool,
     /// Whether to comment the machine code.
     pub comment_assembly: bool,
     /// The methods whose graph is printed to stderr after each pass that changes it.
@@ -35,6 +37,10 @@ pub struct Options {
 
 impl Options {
     pub const DEFAULT_INLINE_THRESHOLD: u32 = 325;
+
+    pub(crate) fn enables(&self, optimization: &str) -> bool {
+        !self.disabled_passes.iter().any(|name| name == optimization)
+    }
 }
 
 impl Default for Options {
@@ -52,6 +58,7 @@ impl Default for Options {
             verify: cfg!(debug_assertions),
             disabled_passes: Vec::new(),
             record_inlining: false,
+            record_decisions: false,
             comment_assembly: false,
             print_ir: Vec::new(),
         }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use rung_abi::calls::RuntimeCall;
-use rung_events::{Assembly, CallSite, Compile, CompileFailed, CompileFailure, Event, Topic};
+use rung_events::{Assembly, CallSite, Compile, CompileFailed, CompileFailure, Decision, Event, Topic};
 use rung_masm::Code;
 use rung_runtime::code::{CodeKind, CompiledCode};
 use rung_runtime::{Method, vm};
@@ -18,6 +18,15 @@ pub(crate) struct Attempt {
     pub osr_bci: Option<u16>,
     pub wants_assembly: bool,
     started: Instant,
+}
+
+/// What a compiler has to say of its code.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    pub calls: Vec<CallSite>,
+    pub decisions: Vec<Decision>,
+    pub comments: Vec<(u32, String)>,
+    pub symbols: Vec<(u64, String)>,
 }
 
 impl Attempt {
@@ -55,14 +64,8 @@ impl Attempt {
         }));
     }
 
-    pub fn report(
-        &self,
-        code: &Code,
-        placed: &CompiledCode,
-        calls: Vec<CallSite>,
-        comments: Vec<(u32, String)>,
-        symbols: Vec<(u64, String)>,
-    ) {
+    pub fn report(&self, code: &Code, placed: &CompiledCode, remarks: Remarks) {
+        let Remarks { calls, decisions, comments, symbols } = remarks;
         if !vm().events.wants(Topic::Compilation) {
             return;
         }
@@ -82,6 +85,7 @@ impl Attempt {
             code_bytes: placed.bytes,
             duration: self.started.elapsed(),
             calls,
+            decisions,
             assembly,
         })));
     }

@@ -6,7 +6,7 @@ use rung_runtime::Method;
 use rung_runtime::code::CodeKind;
 
 use crate::Tiering;
-use crate::report::Attempt;
+use crate::report::{Attempt, Remarks};
 
 impl Tiering {
     /// False if the method stays as it was. Never reaches a safepoint.
@@ -16,7 +16,7 @@ impl Tiering {
             return false;
         };
         let Some(placed) = attempt.place(&code, CodeKind::Baseline(tables)) else { return false };
-        attempt.report(&code, placed, Vec::new(), comments, Vec::new());
+        attempt.report(&code, placed, Remarks { comments, ..Remarks::default() });
         placed.install_baseline();
         true
     }

@@ -35,6 +35,7 @@ impl Tiering {
         let options = rung_optimizer::Options {
             speculate: method.history().policy.recompiles.load(Ordering::Relaxed) < GUESSING_COMPILES,
             record_inlining: vm().events.wants(Topic::Inlining),
+            record_decisions: vm().events.wants(Topic::Optimizations),
             comment_assembly: attempt.wants_assembly,
             ..self.options.optimizer.clone()
         };
@@ -44,7 +45,7 @@ impl Tiering {
             Optimized { tables: output.tables, osr_bci, speculates: options.speculate, constants: output.constants };
         let code = attempt.place(&output.code, CodeKind::Optimized(optimized))?;
         // Told first, so that the log has the compile before any trap in its code.
-        attempt.report(&output.code, code, output.calls, output.comments, output.symbols);
+        attempt.report(&output.code, code, output.remarks);
         if away.run(|t| vm().hierarchy.install(t, code, &output.assumptions)) {
             self.expect_entry(code);
         }

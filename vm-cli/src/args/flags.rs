@@ -85,6 +85,9 @@ pub struct Flags {
     /// The call tree of each compile: verdict, reason, receivers [-XX:+PrintInlining]
     #[arg(long, help_heading = LOGS)]
     pub print_inlining: bool,
+    /// What each compile did to loops, allocations and loads, and what it could not do
+    #[arg(long, help_heading = LOGS)]
+    pub print_optimizations: bool,
     /// Each deoptimization: where, why, what happens next
     #[arg(long, help_heading = LOGS)]
     pub print_deopt: bool,
@@ -94,7 +97,7 @@ pub struct Flags {
     /// Tier 2's graph after each pass that changes it
     #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = LOGS)]
     pub print_ir: Vec<MethodPattern>,
-    /// Limit --print-compilation, --print-inlining and --print-deopt to these methods
+    /// Limit --print-compilation, --print-inlining, --print-optimizations and --print-deopt to these methods
     #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = LOGS)]
     pub print_only: Vec<MethodPattern>,
     /// A line per garbage collection [-verbose:gc]

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::plan::{LoopPlan, Plan, Stop};
 use super::{Builder, Ended, Flowing};
-use crate::ir::{Access, Alias, BinaryOp, Block, CallId, Facts, FrameState, Node, Op, StateId, Type, Value};
+use crate::ir::{Access, Alias, BinaryOp, Block, CallId, Facts, FrameState, Node, Op, Origin, StateId, Type, Value};
 
 /// The locals, then the operand stack. Dead slots, and the second of a long or double, are `None`.
 pub(super) type Slots = Vec<Option<Value>>;
@@ -57,6 +57,7 @@ impl<'p, 'a> Parser<'p, 'a> {
     /// Gives the blocks in which an inlined method returns, with its result.
     pub fn run_from_entry(mut self, arguments: &[Value]) -> Vec<(Block, Option<Value>)> {
         let (code, info) = (self.plan.flow.code(), self.plan.info);
+        self.move_to(0);
         self.slots.reserve(usize::from(code.max_locals) + usize::from(code.max_stack));
         arguments.iter().for_each(|&argument| self.push(argument));
         self.slots.resize(code.max_locals.into(), None);
@@ -250,6 +251,8 @@ impl<'p, 'a> Parser<'p, 'a> {
 
     pub(super) fn move_to(&mut self, bci: u32) {
         (self.bci, self.state) = (bci as u16, None);
+        let inside = self.caller.map(|caller| caller.call);
+        self.b.graph.origin = Some(Origin { method: self.plan.method, bci: self.bci, inside });
     }
 
     pub(super) fn max_locals(&self) -> usize {

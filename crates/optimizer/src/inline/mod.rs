@@ -142,7 +142,9 @@ impl Builder<'_> {
         self.inliner.progress += 1;
         self.inliner.spent += self.growth(method);
         let caller = Caller { call: call.id, state: call.state, catcher: call.catcher };
+        let origin = self.graph.origin;
         let returns = Parser::new(self, &plan, Some(caller)).run_from_entry(&call.arguments);
+        self.graph.origin = origin;
         self.join(&returns)
     }
 

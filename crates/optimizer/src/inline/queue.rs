@@ -146,6 +146,7 @@ impl Builder<'_> {
         self.graph[block].nodes.truncate(position);
         self.note_calls_in(continuation);
         self.block = block;
+        self.graph.origin = self.graph[node].origin;
 
         let old = &self.graph[node];
         let call = Call {

@@ -6,8 +6,17 @@ use hashbrown::HashMap;
 use rung_abi::RootSlot;
 use smallvec::SmallVec;
 
-use super::{BinaryOp, VirtualId, VirtualShape};
+use super::{BinaryOp, CallId, VirtualId, VirtualShape};
 use super::{Block, ClassRef, Facts, FrameState, Id, MethodRef, Op, StateId, SwitchId, Table, Type, Value};
+
+/// An instruction, in one copy of its method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub method: MethodRef,
+    pub bci: u16,
+    /// The inlined call whose body this is in.
+    pub inside: Option<CallId>,
+}
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -16,11 +25,13 @@ pub struct Node {
     pub inputs: SmallVec<[Value; 4]>,
     pub state: Option<StateId>,
     pub facts: Facts,
+    /// What the node was made for. It serves reports alone.
+    pub origin: Option<Origin>,
 }
 
 impl Node {
     pub fn new(op: Op, ty: Type, inputs: &[Value]) -> Self {
-        Self { op, ty, inputs: SmallVec::from_slice(inputs), state: None, facts: Facts::of_type(ty) }
+        Self { op, ty, inputs: SmallVec::from_slice(inputs), state: None, facts: Facts::of_type(ty), origin: None }
     }
 
     pub fn with_state(self, state: StateId) -> Self {
@@ -73,6 +84,8 @@ pub struct Graph {
     pub states: Table<StateId, FrameState>,
     pub switches: Table<SwitchId, SwitchTable>,
     pub virtuals: Table<VirtualId, VirtualShape>,
+    /// The origin of new nodes that bring none of their own.
+    pub origin: Option<Origin>,
     pub(super) replacements: Table<Value, Option<Value>>,
     pub(super) has_replacements: bool,
     constants: HashMap<(Op, Type), Value>,
@@ -90,6 +103,7 @@ impl Graph {
             states,
             switches,
             virtuals,
+            origin: None,
             replacements,
             has_replacements: false,
             constants,
@@ -110,7 +124,7 @@ impl Graph {
     /// Makes a node that is in no block yet.
     pub fn add(&mut self, node: Node) -> Value {
         self.replacements.push(None);
-        self.nodes.push(node)
+        self.nodes.push(Node { origin: node.origin.or(self.origin), ..node })
     }
 
     pub fn append(&mut self, block: Block, node: Node) -> Value {

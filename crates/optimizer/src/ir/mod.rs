@@ -34,7 +34,7 @@ mod verify;
 
 pub use cfg::{Cfg, Loop};
 pub use facts::{Facts, Type};
-pub use graph::{BlockData, Edge, Graph, Node, SwitchTable};
+pub use graph::{BlockData, Edge, Graph, Node, Origin, SwitchTable};
 pub use ids::{Block, CallId, Id, LoopId, StateId, SwitchId, Table, Value, VirtualId};
 pub use op::{Access, Alias, AtomicOp, BinaryOp, CallTarget, Effects, Op, Order, UnaryOp};
 pub use state::{FrameState, VirtualShape};

@@ -143,9 +143,10 @@ impl<'a> Unit<'a> {
     }
 
     fn run(&mut self, pass: &Pass) -> Outcome<bool> {
-        if !pass.is_required && self.cx.options.disabled_passes.iter().any(|name| name == pass.name) {
+        if !pass.is_required && !self.cx.options.enables(pass.name) {
             return Ok(false);
         }
+        self.graph.origin = None;
         let has_changed = (pass.run)(self);
         self.graph.apply_replacements();
         if has_changed {

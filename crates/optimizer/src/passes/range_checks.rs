@@ -5,10 +5,10 @@
 //! nothing between them has wrapped. As with any moved guard, one failure keeps the check in the loop from then on.
 
 use rung_abi::code::Trap;
-use rung_events::TrapReason;
+use rung_events::{LoopOutcome, TrapReason};
 
-use super::Unit;
 use super::loops::{Counter, Homes, Preheader, slope};
+use super::{RANGE_CHECKS, Unit};
 use crate::context::Context;
 use crate::fold::{self, Question};
 use crate::ir::{BinaryOp, Block, Condition, Graph, Node, Op, StateId, Test, Type, UnaryOp, Value};
@@ -55,6 +55,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                         Ahead { graph, cx, block: preheader.block, trap, state, is_invariant: &is_invariant };
                     ahead.guard_ends(counter, slope, Question::compare(condition, index, bound));
                     graph[preheader.block].nodes.extend(jump);
+                    cx.decisions.record(RANGE_CHECKS.name, graph[check].origin, LoopOutcome::RangeCheckHoisted);
                     graph[check] = Node::new(Op::Anchor, Type::Void, &[]);
                     has_changed = true;
                 }

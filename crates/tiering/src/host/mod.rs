@@ -11,7 +11,7 @@ use std::cell::RefCell;
 
 use hashbrown::HashMap;
 use rung_abi::code::OptimizedTables;
-use rung_events::{CallSite, CompileFailure};
+use rung_events::CompileFailure;
 use rung_masm::{Code, Environment};
 use rung_optimizer::Options;
 use rung_optimizer::host::{self, MethodInfo};
@@ -20,15 +20,14 @@ use rung_runtime::hierarchy::Assumption;
 use rung_runtime::thread::Away;
 use rung_runtime::{Class, Method, Root};
 
+use crate::report::Remarks;
 use constants::Constants;
 
 pub struct Output {
     pub code: Code,
     pub tables: OptimizedTables,
-    pub comments: Vec<(u32, String)>,
-    pub symbols: Vec<(u64, String)>,
     pub assumptions: Vec<Assumption>,
-    pub calls: Vec<CallSite>,
+    pub remarks: Remarks,
     /// The root slots that were made for this code.
     pub constants: Vec<Root>,
 }
@@ -49,11 +48,11 @@ pub fn compile(
     osr_bci: Option<u16>,
 ) -> Result<Output, CompileFailure> {
     let host = RuntimeHost { constants: RefCell::new(Constants::new(away)), methods: RefCell::default(), mature_count };
-    let rung_optimizer::Output { code, tables, comments, symbols, assumptions, constants, calls } =
+    let rung_optimizer::Output { code, tables, comments, symbols, assumptions, constants, calls, decisions } =
         rung_optimizer::compile(&host, environment, options, method.low(), osr_bci)?;
     let assumptions = assumptions.into_iter().map(in_runtime_terms).collect();
     let constants = host.constants.into_inner().into_roots(&constants);
-    Ok(Output { code, tables, comments, symbols, assumptions, calls, constants })
+    Ok(Output { code, tables, assumptions, remarks: Remarks { calls, decisions, comments, symbols }, constants })
 }
 
 fn in_runtime_terms(assumption: host::Assumption) -> Assumption {
