@@ -7,7 +7,7 @@ use rung_explain::{Log, LogOptions};
 use rung_java_home::Jdk;
 use rung_jdk::{Assertions, LaunchOptions, Program, Report};
 use rung_runtime::{HeapConfig, VmOptions};
-use rung_tiering::{OptimizerOptions, Tiering, TieringOptions};
+use rung_tiering::{OptimizerOptions, PerfMap, Tiering, TieringOptions};
 
 use crate::args::{AssertionScope, Check, Flags, Stress};
 use crate::error::{Error, Result};
@@ -16,7 +16,8 @@ use crate::program::Launch;
 /// Returns only if the VM cannot start; otherwise the program ends the process.
 pub fn run(jdk: &Jdk, flags: &Flags, launch: Launch) -> Result<ExitCode> {
     let Launch { main, args, properties, vm_arguments } = launch;
-    let policy = Tiering::new(tiering_options(flags)).map_err(Error::from_cause)?;
+    let perf_map = flags.perf_map.then(create_perf_map).transpose()?;
+    let policy = Tiering::new(tiering_options(flags, perf_map)).map_err(Error::from_cause)?;
     let log = Arc::new(open_log(flags)?);
     let options = LaunchOptions {
         properties,
@@ -51,12 +52,13 @@ fn vm_options(jdk: &Jdk, flags: &Flags) -> VmOptions {
     }
 }
 
-fn tiering_options(flags: &Flags) -> TieringOptions {
+fn tiering_options(flags: &Flags, perf_map: Option<PerfMap>) -> TieringOptions {
     TieringOptions {
         tier_stop: flags.tier_stop,
         dont_compile: flags.dont_compile.clone(),
         sync_compile: flags.sync_compile,
         stress_compile: flags.stress.contains(&Stress::Compile),
+        perf_map,
         optimizer: OptimizerOptions {
             inline_threshold: flags.inline_threshold,
             inline_budget: flags.inline_budget,
@@ -84,6 +86,15 @@ fn assertions(flags: &Flags) -> Assertions {
         }
     }
     assertions
+}
+
+fn create_perf_map() -> Result<PerfMap> {
+    PerfMap::create().map_err(|error| {
+        Error::new(
+            format!("cannot write the --perf-map file '{}': {error}", PerfMap::path().display()),
+            "perf looks for it only there. Make the folder writable, or remove what has that name.",
+        )
+    })
 }
 
 fn open_log(flags: &Flags) -> Result<Log> {

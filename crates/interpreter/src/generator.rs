@@ -11,6 +11,7 @@ use rung_masm::{Environment, Label, Masm, Mem, Reg};
 
 use crate::form::Cached;
 use crate::operands::Operands;
+use crate::outline::Outline;
 use crate::patterns::PATTERNS;
 
 /// The address of the current instruction, less [`Generator::offset`].
@@ -68,10 +69,12 @@ impl<'a> Generator<'a> {
         }
     }
 
-    pub fn run(mut self, address: u32) -> (Vec<u8>, InterpreterStubs) {
+    pub fn run(mut self, address: u32) -> (Vec<u8>, (InterpreterStubs, Outline)) {
         let handlers: Vec<_> = PATTERNS.all.iter().map(|pattern| self.handler(pattern)).collect();
         self.offset = 0;
+        let method_entries = self.masm.here();
         let entries = self.method_entries();
+        let routines = self.masm.here();
         self.back_edge_routines();
         let resume_after_call = self.general_invoke();
         let [resume, resume_throwing, handler, null_fault] = self.resumptions();
@@ -98,7 +101,9 @@ impl<'a> Generator<'a> {
             handler: at(handler),
             null_fault: at(null_fault),
         };
-        (code.placed_at(address), stubs)
+        let handlers = handlers.iter().filter_map(|entries| entries.map(at).into_iter().min()).collect();
+        let outline = Outline { handlers, method_entries: at(method_entries), routines: at(routines) };
+        (code.placed_at(address), (stubs, outline))
     }
 
     /// A byte of the instruction that is being emitted.

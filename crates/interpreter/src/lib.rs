@@ -11,15 +11,17 @@ mod form;
 mod generator;
 mod handler;
 mod operands;
+mod outline;
 mod patterns;
 mod quicken;
 
 use rung_abi::stubs::InterpreterStubs;
 use rung_masm::Environment;
 
+pub use outline::Outline;
 pub use quicken::quicken;
 
 /// The interpreter's code, for `address`. Without `profiling` it neither counts nor fills profiles.
-pub fn generate(address: u32, environment: &Environment, profiling: bool) -> (Vec<u8>, InterpreterStubs) {
+pub fn generate(address: u32, environment: &Environment, profiling: bool) -> (Vec<u8>, (InterpreterStubs, Outline)) {
     generator::Generator::new(environment, profiling).run(address)
 }

@@ -2,7 +2,9 @@
 
 use rung_events::MethodPattern;
 
-#[derive(Clone, Debug)]
+use crate::PerfMap;
+
+#[derive(Debug)]
 pub struct TieringOptions {
     /// The highest tier used.
     pub tier_stop: u8,
@@ -12,6 +14,8 @@ pub struct TieringOptions {
     pub sync_compile: bool,
     /// Compile almost at once, and on the asking thread.
     pub stress_compile: bool,
+    /// Where to name the code that is made.
+    pub perf_map: Option<PerfMap>,
     /// The policy sets `speculate`, and what is recorded for the logs, for each compile.
     pub optimizer: rung_optimizer::Options,
 }
@@ -23,6 +27,7 @@ impl Default for TieringOptions {
             dont_compile: Vec::new(),
             sync_compile: false,
             stress_compile: false,
+            perf_map: None,
             optimizer: rung_optimizer::Options::default(),
         }
     }

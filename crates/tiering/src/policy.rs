@@ -154,8 +154,11 @@ impl TierPolicy for Tiering {
         let shared = cache.add_stubs(|address| rung_masm::stubs::generate(address, self.cpu, calls));
         let environment = self.environment.get_or_init(|| Environment::new(self.cpu, shared.clone()));
         let counts = self.options.tier_stop > 0;
-        let interpreter = cache.add_stubs(|address| rung_interpreter::generate(address, environment, counts));
-        Stubs { shared, interpreter }
+        let (interpreter, outline) =
+            cache.add_stubs(|address| rung_interpreter::generate(address, environment, counts));
+        let stubs = Stubs { shared, interpreter };
+        self.options.perf_map.iter().for_each(|map| map.add_stubs(&stubs, &outline));
+        stubs
     }
 
     fn prepare(&self, method: &'static Method, preparation: &mut Preparation<'_>) {

@@ -3,13 +3,13 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use rung_abi::calls::RuntimeCall;
 use rung_events::{Assembly, CallSite, Compile, CompileFailed, CompileFailure, Decision, Event, Topic};
 use rung_masm::Code;
 use rung_runtime::code::{CodeKind, CompiledCode};
 use rung_runtime::{Method, vm};
 
 use crate::counters::Counts;
+use crate::symbols::{PerfMap, stub_names};
 
 /// One compile of a method.
 pub(crate) struct Attempt {
@@ -45,13 +45,15 @@ impl Attempt {
         result.map_err(|reason| self.report_failure(reason)).ok()
     }
 
-    pub fn place(&self, code: &Code, kind: CodeKind) -> Option<&'static CompiledCode> {
+    pub fn place(&self, code: &Code, kind: CodeKind, perf_map: Option<&PerfMap>) -> Option<&'static CompiledCode> {
         let Some(space) = vm().code.allocate(code.len()) else {
             self.report_failure(CompileFailure::CodeCacheFull);
             return None;
         };
         code.write_to(space.bytes, space.address);
-        Some(vm().code.register(space, self.method, kind))
+        let placed = vm().code.register(space, self.method, kind);
+        perf_map.iter().for_each(|map| map.add_method(placed));
+        Some(placed)
     }
 
     pub fn report_failure(&self, reason: CompileFailure) {
@@ -73,7 +75,7 @@ impl Attempt {
             address: placed.start.into(),
             bytes: code.placed_at(placed.start),
             comments,
-            symbols: [symbols, stub_names()].concat(),
+            symbols: stub_names(&vm().stubs.shared).map(|(start, name)| (start.into(), name)).chain(symbols).collect(),
         });
         vm().events.emit(Event::Compile(Box::new(Compile {
             method: self.method.event_name(),
@@ -89,21 +91,4 @@ impl Attempt {
             assembly,
         })));
     }
-}
-
-fn stub_names() -> Vec<(u64, String)> {
-    let stubs = &vm().stubs.shared;
-    let named = [
-        (stubs.unwind, "unwind"),
-        (stubs.deoptimize, "deoptimize"),
-        (stubs.select_interface, "select interface method"),
-        (stubs.profile_class, "profile class"),
-        (stubs.copy_memory, "copy memory"),
-    ];
-    let runtime =
-        [&stubs.runtime, &stubs.runtime_saving].into_iter().flat_map(|table| table.iter().zip(RuntimeCall::ALL));
-    let runtime = runtime.map(|(&address, call)| (address, format!("{call:?}")));
-    let intrinsics = stubs.intrinsics.iter().map(|(intrinsic, address)| (*address, format!("{intrinsic:?}")));
-    let all = named.into_iter().map(|(address, name)| (address, name.to_owned())).chain(runtime).chain(intrinsics);
-    all.filter(|(address, _)| *address != 0).map(|(address, name)| (address.into(), name)).collect()
 }

@@ -43,7 +43,7 @@ impl Tiering {
             .run(|| host::compile(away, self.environment(), &options, self.thresholds.mature, method, osr_bci))?;
         let optimized =
             Optimized { tables: output.tables, osr_bci, speculates: options.speculate, constants: output.constants };
-        let code = attempt.place(&output.code, CodeKind::Optimized(optimized))?;
+        let code = attempt.place(&output.code, CodeKind::Optimized(optimized), self.options.perf_map.as_ref())?;
         // Told first, so that the log has the compile before any trap in its code.
         attempt.report(&output.code, code, output.remarks);
         if away.run(|t| vm().hierarchy.install(t, code, &output.assumptions)) {

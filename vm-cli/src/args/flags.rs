@@ -106,6 +106,9 @@ pub struct Flags {
     /// Write all events to a file, as JSON lines
     #[arg(long, value_name = "FILE", help_heading = LOGS)]
     pub jit_log: Option<PathBuf>,
+    /// Name generated code in /tmp/perf-PID.map, for Linux's perf
+    #[arg(long, help_heading = LOGS)]
+    pub perf_map: bool,
 
     /// Highest tier: 0 interpreter, 1 baseline, 2 optimizer [-Xint, -XX:TieredStopAtLevel=]
     #[arg(long, value_name = "0|1|2", default_value_t = 2, value_parser = tier, help_heading = JIT)]

@@ -4,6 +4,7 @@ mod bad_input;
 mod home;
 mod jit_log;
 mod launcher;
+mod perf_map;
 #[path = "../support/mod.rs"]
 mod support;
 mod text_logs;
