@@ -6,6 +6,7 @@
 mod access;
 mod annotations;
 pub mod attributes;
+mod budget;
 pub mod bytecode;
 mod class;
 mod code;
@@ -23,6 +24,7 @@ pub mod stack_map;
 
 pub use access::AccessFlags;
 pub use attributes::Attributes;
+pub use budget::{Budget, Overspent};
 pub use class::{Checks, ClassFile, Member, Version};
 pub use code::{Code, Handler, LocalVariable};
 pub use descriptor::{BasicType, ValueKind};

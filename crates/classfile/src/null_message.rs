@@ -3,7 +3,7 @@
 use crate::bytecode::{FieldAccess, Instruction, InvokeKind, Literal, Operation, decode};
 use crate::flow::{BlockId, Blocks};
 use crate::mutf8::to_string_lossy as text;
-use crate::{BasicType, Code, ConstantPool, Member, MemberRef, ValueKind, descriptor, mutf8};
+use crate::{BasicType, Budget, Code, ConstantPool, Member, MemberRef, ValueKind, descriptor, mutf8};
 
 /// How many field and array accesses of a chain are spelled out.
 const MAX_CHAIN: usize = 5;
@@ -120,21 +120,25 @@ impl State {
 /// The operands of each instruction on the way to `goal`, by bci. Sweeps the code in order and stops at the goal, so
 /// that what happens later in a loop does not change the wording.
 fn trace_origins(pool: &ConstantPool<'_>, code: &Code<'_>, goal: u32) -> Option<Vec<Option<Operands>>> {
-    let blocks = Blocks::compute(code).ok()?;
+    let budget = &Budget::for_input(code.bytes.len());
+    let blocks = Blocks::compute(code, budget).ok()?;
     let caught = |id: BlockId| blocks[id].is_handler.then(|| State { stack: vec![None], assigned: 0 });
     let mut entries: Vec<_> = blocks.ids().map(caught).collect();
     entries[0] = Some(State { stack: Vec::new(), assigned: 0 });
     let mut origins = vec![None; code.bytes.len()];
     let mut found_more = true;
     while std::mem::take(&mut found_more) {
+        budget.spend(blocks.len()).ok()?;
         for id in blocks.ids() {
             let Some(mut state) = entries[id.index()].clone() else { continue };
             for instruction in blocks[id].instructions(code) {
+                budget.spend_on(&instruction, pool).ok()?;
                 found_more |= origins[instruction.bci as usize].replace(state.step(pool, &instruction)?).is_none();
                 if instruction.bci == goal {
                     return Some(origins);
                 }
             }
+            budget.spend((blocks.successors(id).len() + 1) * (state.stack.len() + 1)).ok()?;
             blocks.successors(id).iter().for_each(|successor| state.merge_into(&mut entries[successor.index()]));
         }
     }

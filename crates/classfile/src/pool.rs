@@ -150,6 +150,11 @@ impl<'a> ConstantPool<'a> {
         Ok(Self { bytes, offsets, major })
     }
 
+    /// The size of the class file in bytes.
+    pub fn file_size(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// The `constant_pool_count`: one more than the largest index.
     #[inline]
     pub fn len(&self) -> usize {

@@ -137,3 +137,14 @@ fn wide_instructions_and_switches_decode() {
     assert_eq!(decode(&table(&[0, 1, 0]), 1).unwrap_err().fault, DecodeFault::IllegalSwitch);
     assert_eq!(decode(&table(&[0, 0, 0, -2]), 1).unwrap_err().fault, DecodeFault::TargetOutOfRange);
 }
+
+#[test]
+fn a_long_name_is_paid_for_at_each_use() {
+    let class = |uses: usize| {
+        let long = "x".repeat(60_000);
+        let source: String = (0..uses).map(|at| format!("getstatic field=T.f{at}:L{long}; pop ")).collect();
+        assemble(61, "java/lang/Object", "f()V", &(source + "return"))
+    };
+    assert!(ClassFile::parse(&class(10), Checks::Full).is_ok());
+    assert!(refusal(&class(2000)).contains("too complex"));
+}

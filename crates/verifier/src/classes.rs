@@ -1,7 +1,7 @@
 //! Subtyping, over classes that are loaded only when names alone cannot decide.
 
 use hashbrown::HashMap;
-use rung_classfile::{ClassFile, MemberRef};
+use rung_classfile::{Budget, ClassFile, MemberRef};
 
 use crate::error::Fault;
 use crate::types::{Element, OBJECT_NAME, Reference, Type};
@@ -34,11 +34,14 @@ pub(crate) struct Classes<'a, 'h, H: Hierarchy<'a>> {
     hierarchy: &'h mut H,
     current_name: &'a [u8],
     loaded: HashMap<&'a [u8], H::Class>,
+    /// For all the methods of the class together.
+    pub(crate) budget: Budget,
 }
 
 impl<'a, 'h, H: Hierarchy<'a>> Classes<'a, 'h, H> {
     pub(crate) fn new(class: &ClassFile<'a>, hierarchy: &'h mut H) -> Self {
-        Self { hierarchy, current_name: class.name, loaded: HashMap::new() }
+        let budget = Budget::for_input(class.pool.file_size());
+        Self { hierarchy, current_name: class.name, loaded: HashMap::new(), budget }
     }
 
     fn load(&mut self, name: &'a [u8]) -> Result<H::Class, Fault<H::Error>> {
@@ -60,6 +63,7 @@ impl<'a, 'h, H: Hierarchy<'a>> Classes<'a, 'h, H> {
     }
 
     pub(crate) fn is_assignable(&mut self, from: Type<'a>, to: Type<'a>) -> Result<bool, Fault<H::Error>> {
+        self.budget.spend(from.weight() + to.weight())?;
         match (from, to) {
             (_, Type::Top) | (Type::Null, Type::Object(_)) => Ok(true),
             (Type::Object(from), Type::Object(to)) => self.is_subtype(from, to),
@@ -90,6 +94,7 @@ impl<'a, 'h, H: Hierarchy<'a>> Classes<'a, 'h, H> {
 
     /// The most exact type that both are assignable to.
     pub(crate) fn merge(&mut self, left: Type<'a>, right: Type<'a>) -> Result<Type<'a>, Fault<H::Error>> {
+        self.budget.spend(left.weight() + right.weight())?;
         Ok(match (left, right) {
             _ if left == right => left,
             (Type::Null, object @ Type::Object(_)) | (object @ Type::Object(_), Type::Null) => object,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use rung_classfile::Overspent;
 use rung_classfile::bytecode::{self, DecodeError};
 use rung_classfile::flow::FlowError;
 
@@ -77,6 +78,12 @@ impl<E> From<&str> for Fault<E> {
 impl<E> From<DecodeError> for Fault<E> {
     fn from(error: DecodeError) -> Self {
         Self::Unsafe(format!("Bad instruction: {error}"))
+    }
+}
+
+impl<E> From<Overspent> for Fault<E> {
+    fn from(error: Overspent) -> Self {
+        Self::Unsafe(error.to_string())
     }
 }
 

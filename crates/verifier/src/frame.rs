@@ -1,14 +1,15 @@
 //! The types of the locals and the operand stack at one point.
 
 use rung_classfile::bytecode::StackOp;
-use rung_classfile::{ClassFile, Member, descriptor};
+use rung_classfile::{Budget, ClassFile, Member, descriptor};
 
-use crate::error::require;
+use crate::error::{Fault, require};
 use crate::types::{OBJECT_NAME, Type};
 
 /// The most slots that all saved frames of a method may have together.
-pub(crate) const MAX_SAVED_SLOTS: usize = 1 << 23;
-pub(crate) const TOO_COMPLEX: &str = "The method has too many branch targets and locals to verify";
+const MAX_SAVED_SLOTS: usize = 1 << 23;
+/// Keeping a slot costs more than looking at it, so that the budget bounds memory too.
+const STEPS_PER_SAVED_SLOT: usize = 8;
 
 /// Local indices are checked against `max_locals` before they get here.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +34,17 @@ impl<'a> Frame<'a> {
 
     pub(crate) fn slots(&self) -> impl Iterator<Item = Type<'a>> {
         self.locals.iter().chain(&self.stack).copied()
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.locals.len() + self.stack.len()
+    }
+
+    /// Accounts for keeping the frame, beside the method's `saved_slots` so far.
+    pub(crate) fn pay_for_saving<E>(&self, saved_slots: &mut usize, budget: &Budget) -> Result<(), Fault<E>> {
+        *saved_slots += self.size();
+        require!(*saved_slots <= MAX_SAVED_SLOTS, "The method has too many branch targets and locals to verify");
+        Ok(budget.spend(self.size() * STEPS_PER_SAVED_SLOT)?)
     }
 
     pub(crate) fn local(&self, index: usize) -> Type<'a> {

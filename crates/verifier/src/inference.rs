@@ -9,27 +9,32 @@ use rung_classfile::flow::{BlockId, Flow};
 
 use crate::classes::Hierarchy;
 use crate::error::{Fault, require};
-use crate::frame::{Frame, MAX_SAVED_SLOTS, TOO_COMPLEX};
+use crate::frame::Frame;
 use crate::operands;
 use crate::rules::Method;
 use crate::types::Type;
+
+/// What copying a state costs beside its slots.
+const STEPS_PER_STATE: usize = 16;
 
 pub(crate) fn check<'a, H: Hierarchy<'a>>(method: &mut Method<'_, 'a, '_, H>) -> Result<(), Fault<H::Error>> {
     let (class, member, code) = (method.class, method.member, method.code);
     for instruction in code.instructions() {
         let instruction = instruction?;
         method.bci = Some(instruction.bci);
+        method.classes.budget.spend_on(&instruction, &class.pool)?;
         operands::check(class, &code, &instruction)?;
     }
     method.bci = None;
     method.check_catch_types()?;
     // This also settles branch targets and stack depths.
-    let flow = Flow::compute(&code, &class.pool, member.descriptor, member.flags.is_static())?;
+    let flow = method.flow()?;
     let blocks = flow.blocks();
     let (states, is_stale) = (vec![Vec::new(); blocks.len()], vec![false; blocks.len()]);
     let mut solver = Solver { method, flow: &flow, states, is_stale, saved_slots: 0 };
     solver.flow_into(0, State { frame: Frame::on_entry(class, member), subroutines: Vec::new() })?;
     while solver.is_stale.contains(&true) {
+        solver.method.spend(blocks.len())?;
         for &block in blocks.reverse_post_order() {
             if std::mem::take(&mut solver.is_stale[block.index()]) {
                 for state in solver.states[block.index()].clone() {
@@ -103,6 +108,7 @@ impl<'a, H: Hierarchy<'a>> Solver<'_, '_, 'a, '_, H> {
     }
 
     fn throw(&mut self, instruction: &Instruction<'_>, state: &State<'a>) -> Result<(), Fault<H::Error>> {
+        self.method.spend(self.method.code.handlers().len())?;
         for handler in self.method.code.handlers().filter(|handler| handler.covers(instruction.bci)) {
             let mut thrown = state.clone();
             thrown.frame.stack = vec![self.method.caught_by(&handler)?];
@@ -113,6 +119,9 @@ impl<'a, H: Hierarchy<'a>> Solver<'_, '_, 'a, '_, H> {
 
     fn flow_into(&mut self, bci: u32, mut state: State<'a>) -> Result<(), Fault<H::Error>> {
         let block = self.flow.blocks().block_at(bci).ok_or("Control flow falls through code end")?;
+        let (steps, known) =
+            (STEPS_PER_STATE + state.frame.size() + state.subroutines.len(), self.states[block.index()].len());
+        self.method.spend(steps * (known + 1) + usize::from(self.method.code.max_locals) / 64)?;
         let live = self.flow.live_in(block);
         for (_, local) in state.frame.locals.iter_mut().enumerate().filter(|&(index, _)| !live.contains(index)) {
             *local = Type::Top;
@@ -126,8 +135,7 @@ impl<'a, H: Hierarchy<'a>> Solver<'_, '_, 'a, '_, H> {
             (state, is_new) = (known, false);
         }
         if is_new {
-            self.saved_slots += state.frame.locals.len() + state.frame.stack.len();
-            require!(self.saved_slots <= MAX_SAVED_SLOTS, "{TOO_COMPLEX}");
+            state.frame.pay_for_saving(&mut self.saved_slots, &self.method.classes.budget)?;
         }
         self.states[block.index()].push(state);
         self.is_stale[block.index()] |= changed || is_new;
@@ -152,6 +160,7 @@ impl<'a, H: Hierarchy<'a>> Solver<'_, '_, 'a, '_, H> {
             changed |= std::mem::replace(own, merged) != merged;
         }
         let depth = known.subroutines.len();
+        classes.budget.spend(depth * other.subroutines.len())?;
         known.subroutines.retain(|subroutine| other.subroutines.contains(subroutine));
         Ok(changed || known.subroutines.len() != depth)
     }

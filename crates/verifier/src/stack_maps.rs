@@ -1,11 +1,12 @@
 //! Verification by type checking (JVMS 4.10.1): one pass, against the frames that the method declares.
 
+use rung_classfile::Code;
 use rung_classfile::bytecode::{Instruction, Operation, op};
 use rung_classfile::stack_map::{self, LocalsChange, MapType};
 
 use crate::classes::Hierarchy;
 use crate::error::{Fault, require};
-use crate::frame::{Frame, MAX_SAVED_SLOTS, TOO_COMPLEX};
+use crate::frame::Frame;
 use crate::operands;
 use crate::rules::Method;
 use crate::types::Type;
@@ -19,7 +20,18 @@ pub(crate) fn check<'a, H: Hierarchy<'a>>(method: &mut Method<'_, 'a, '_, H>) ->
     let mut tables = Tables { method, is_boundary };
     tables.check_ranges()?;
     let declared = tables.read_frames(&on_entry)?;
-    check_instructions(method, &declared, on_entry)
+    check_instructions(method, &declared, on_entry)?;
+    // The collector cannot do without the method's flow, and only now can a method be refused for its cost.
+    if !is_small(&method.code) {
+        method.bci = None;
+        method.flow()?;
+    }
+    Ok(())
+}
+
+/// Whether the flow analysis is far from its limits, whatever the instructions are.
+fn is_small(code: &Code<'_>) -> bool {
+    code.bytes.len() <= 4096 && code.max_locals <= 128 && code.max_stack <= 128 && code.handlers().len() <= 32
 }
 
 /// Frames by ascending bci.
@@ -86,10 +98,10 @@ impl<'a, H: Hierarchy<'a>> Tables<'_, '_, 'a, '_, H> {
                 return Err(malformed("has more slots than the method"));
             }
             require!(self.starts_instruction(bci), "StackMapTable has a frame at {bci}, where no instruction starts");
-            saved_slots += locals.len() + stack.len();
-            require!(saved_slots <= MAX_SAVED_SLOTS, "{TOO_COMPLEX}");
             let is_this_uninitialized = locals.contains(&Type::UninitializedThis);
-            frames.push((bci, Frame { locals, stack, is_this_uninitialized }));
+            let frame = Frame { locals, stack, is_this_uninitialized };
+            frame.pay_for_saving(&mut saved_slots, &self.method.classes.budget)?;
+            frames.push((bci, frame));
         }
         Ok(frames)
     }
@@ -149,6 +161,7 @@ fn check_instructions<'a, H: Hierarchy<'a>>(
         }
         for target in instruction.targets() {
             check_edge(method, declared, &frame, &frame.stack, target)?;
+            method.spend(frame.size())?;
             let loops_with_new_object = target < instruction.bci && frame.slots().any(Type::is_uninitialized);
             require!(!loops_with_new_object, "Uninitialized object exists on backward branch to {target}");
         }
@@ -166,6 +179,7 @@ fn check_handlers<'a, H: Hierarchy<'a>>(
     instruction: &Instruction<'_>,
     locals_changed: bool,
 ) -> Result<(), Fault<H::Error>> {
+    method.spend(method.code.handlers().len())?;
     for handler in method.code.handlers() {
         if handler.start == instruction.bci || locals_changed && handler.covers(instruction.bci) {
             let caught = method.caught_by(&handler)?;

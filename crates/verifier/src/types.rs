@@ -43,6 +43,11 @@ pub(crate) const OBJECT_NAME: &[u8] = b"java/lang/Object";
 pub(crate) const OBJECT: Type<'static> = Type::class(OBJECT_NAME);
 pub(crate) const THROWABLE: Type<'static> = Type::class(b"java/lang/Throwable");
 
+/// Names are compared and hashed many letters at a time.
+pub(crate) fn comparison_steps(name: &[u8]) -> usize {
+    1 + name.len() / 16
+}
+
 impl<'a> Reference<'a> {
     /// From a class entry's name, which is a descriptor for an array.
     pub(crate) fn named(name: &'a [u8]) -> Self {
@@ -94,6 +99,14 @@ impl<'a> Type<'a> {
 
     pub(crate) fn slots(self) -> usize {
         if matches!(self, Self::Long | Self::Double) { 2 } else { 1 }
+    }
+
+    /// The steps that comparing it with another type may take.
+    pub(crate) fn weight(self) -> usize {
+        match self {
+            Self::Object(Reference { element: Element::Class(name), .. }) => comparison_steps(name),
+            _ => 1,
+        }
     }
 
     /// Initialized or not.

@@ -195,3 +195,38 @@ fn classes_are_loaded_only_when_names_cannot_decide() {
     assert_eq!(loads("f(LAbsent;)Ljava/util/List;"), ("ok".to_owned(), vec!["java/util/List".to_owned()]));
     assert_eq!(loads("f(LAbsent;)Ljava/lang/Number;").0, "cannot load Absent");
 }
+
+/// Each class is valid, and asks for work that grows with the square of its size or faster.
+#[test]
+fn work_out_of_all_proportion_is_refused() {
+    let times = |count: usize, text: &str| -> String {
+        let numbered = |at: usize| text.replace('#', &at.to_string()).replace('+', &(at + 1).to_string()) + " ";
+        (0..count).map(numbered).collect()
+    };
+    let far_local = "slots=65535 iconst_0 wide istore 255 0";
+    let shapes = |count: usize| {
+        [
+            (BOTH, format!("{far_local} {} return", times(count, &format!("{NEW} pop")))),
+            (BOTH, format!("slots=65535 {} b{count}: same return", times(count, "b#: same goto @b+"))),
+            (
+                BOTH,
+                format!(
+                    "a: {} return h: frame=|java/lang/Throwable athrow {}",
+                    times(count * 4, "iconst_0 istore_0"),
+                    times(count * 2, "catch=a,h,h,any")
+                ),
+            ),
+        ]
+    };
+    for ((versions, few), (_, many)) in shapes(3).into_iter().zip(shapes(3000)) {
+        passes(versions, "f()V", &few);
+        fails(versions, "f()V", &many, "too complex");
+    }
+}
+
+#[test]
+fn a_long_descriptor_is_paid_for_at_each_call() {
+    let calls = |count| format!("aconst_null invokestatic method=T.g:(L{};)V ", "x".repeat(60_000)).repeat(count);
+    passes(BOTH, "f()V", &(calls(10) + "return"));
+    fails(BOTH, "f()V", &(calls(1500) + "return"), "too complex");
+}

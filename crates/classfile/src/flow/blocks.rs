@@ -3,8 +3,8 @@
 use std::ops::Index;
 
 use super::FlowError;
-use crate::Code;
 use crate::bytecode::{Instruction, Instructions, Operation, decode};
+use crate::{Budget, Code};
 
 /// Bounds the edges of hostile code, which can pair every block with every handler or every `ret` with every `jsr`.
 const MAX_EDGE_WORK: usize = 1 << 26;
@@ -78,11 +78,11 @@ const STARTS_BLOCK: u8 = 2;
 const CAN_THROW: u8 = 4;
 
 impl Blocks {
-    pub fn compute(code: &Code<'_>) -> Result<Self, FlowError> {
+    pub(crate) fn compute(code: &Code<'_>, budget: &Budget) -> Result<Self, FlowError> {
         let (marks, calls) = mark_boundaries(code)?;
         let (blocks, has_subroutines) = (split(&marks)?, !calls.is_empty());
         let mut graph = Self { blocks, edges: Vec::new(), reverse_post_order: Vec::new(), has_subroutines };
-        graph.connect(code, &calls)?;
+        graph.connect(code, &calls, budget)?;
         graph.order();
         let last = &graph.blocks[graph.len() - 1];
         if last.is_reachable && decode(code.bytes, last.last)?.falls_through() {
@@ -144,10 +144,12 @@ impl Blocks {
         self.has_subroutines
     }
 
-    fn connect(&mut self, code: &Code<'_>, calls: &[SubroutineCall]) -> Result<(), FlowError> {
-        if self.len() * (code.handlers().len() + calls.len()) > MAX_EDGE_WORK {
+    fn connect(&mut self, code: &Code<'_>, calls: &[SubroutineCall], budget: &Budget) -> Result<(), FlowError> {
+        let work = self.len() * (code.handlers().len() + calls.len());
+        if work > MAX_EDGE_WORK {
             return Err(FlowError::TooComplex);
         }
+        budget.spend(work)?;
         // The edge list that each block was last put in, by the position where that list starts.
         let mut listed_in = vec![u32::MAX; self.len()];
         for index in 0..self.len() {

@@ -8,10 +8,12 @@ use smallvec::SmallVec;
 use super::liveness::Liveness;
 use super::{BlockId, Blocks, FlowError, SlotKind, Slots};
 use crate::bytecode::Operation;
-use crate::{Code, ConstantPool};
+use crate::{Budget, Code, ConstantPool};
 
 /// Nested subroutines multiply states; this bounds the comparisons between them.
 const MAX_STATE_COMPARISONS: usize = 1 << 24;
+/// What making and keeping a state costs beside its slots.
+const STEPS_PER_STATE: usize = 16;
 /// The most slots that all states together may have.
 const MAX_CELLS: usize = 1 << 28;
 
@@ -34,11 +36,13 @@ impl EntryStates {
         blocks: &Blocks,
         liveness: &Liveness,
         on_entry: Slots,
+        budget: &Budget,
     ) -> Result<Self, FlowError> {
         let (states, is_stale) = (vec![SmallVec::new(); blocks.len()], vec![false; blocks.len()]);
-        let mut solver = Solver { code, pool, blocks, liveness, states, is_stale, comparisons: 0, cells: 0 };
+        let mut solver = Solver { code, pool, blocks, liveness, budget, states, is_stale, comparisons: 0, cells: 0 };
         solver.flow_into(BlockId::ENTRY, on_entry)?;
         while solver.is_stale.contains(&true) {
+            budget.spend(blocks.len())?;
             for &block in blocks.reverse_post_order() {
                 if std::mem::take(&mut solver.is_stale[block.index()]) {
                     for slots in solver.states[block.index()].clone() {
@@ -90,6 +94,7 @@ struct Solver<'s> {
     pool: &'s ConstantPool<'s>,
     blocks: &'s Blocks,
     liveness: &'s Liveness,
+    budget: &'s Budget,
     states: Vec<SmallVec<[Slots; 1]>>,
     is_stale: Vec<bool>,
     comparisons: usize,
@@ -107,6 +112,8 @@ impl Solver<'_> {
                 }
             }
             locals_changed = matches!(instruction.operation, Operation::Store { .. });
+            self.budget.spend_on(&instruction, self.pool)?;
+            self.budget.spend(slots.returns.len())?;
             slots.step(&instruction, self.pool)?;
             if slots.stack().len() > self.code.max_stack.into() {
                 return Err(FlowError::StackOverflow(instruction.bci));
@@ -114,6 +121,7 @@ impl Solver<'_> {
             if let Operation::Ret { index } = instruction.operation {
                 let target = slots.return_address_in(index.into());
                 let target = target.ok_or(FlowError::BadLocal { bci: instruction.bci, index })?;
+                self.budget.spend(blocks.successors(block).len())?;
                 let successor = blocks.successors(block).iter().find(|&&id| blocks[id].start == target);
                 return self.flow_into(*successor.ok_or(FlowError::BadTarget(target))?, slots);
             }
@@ -129,6 +137,8 @@ impl Solver<'_> {
         if states.first().is_some_and(|known| known.all().len() != slots.all().len()) {
             return Err(FlowError::DepthMismatch(bci));
         }
+        let comparing: usize = states.iter().map(|known| 1 + known.returns.len() * slots.returns.len()).sum();
+        self.budget.spend(STEPS_PER_STATE + slots.all().len() + comparing)?;
         slots.retain_live(&self.liveness.live_in(block));
         self.comparisons += states.len().saturating_sub(1);
         if self.comparisons > MAX_STATE_COMPARISONS || self.cells > MAX_CELLS {

@@ -5,11 +5,14 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::{BlockId, Blocks, FlowError};
-use crate::Code;
 use crate::bytecode::{Instruction, Operation};
+use crate::{Budget, Code};
 
 /// The most that blocks times locals may come to: the kinds take a byte for each.
 const MAX_CELLS: usize = 1 << 28;
+
+/// How many sets a visit to a block goes through, besides those of its successors.
+const SETS_PER_BLOCK: usize = 6;
 
 /// A set of local slots.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,10 +111,11 @@ pub(super) struct Liveness {
 }
 
 impl Liveness {
-    pub(super) fn compute(code: &Code<'_>, blocks: &Blocks) -> Result<Self, FlowError> {
+    pub(super) fn compute(code: &Code<'_>, blocks: &Blocks, budget: &Budget) -> Result<Self, FlowError> {
         if blocks.len() * usize::from(code.max_locals) > MAX_CELLS {
             return Err(FlowError::TooComplex);
         }
+        budget.spend(blocks.len() * usize::from(code.max_locals))?;
         let words_per_block = usize::from(code.max_locals).div_ceil(64);
         let mut liveness = Self { words_per_block, words: vec![0; words_per_block * blocks.len()] };
         let summaries = (blocks.reverse_post_order().iter().rev())
@@ -120,6 +124,8 @@ impl Liveness {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (id, summary) in &summaries {
+                let edges = blocks.successors(*id).len() + blocks.exception_successors(*id).len();
+                budget.spend((edges + SETS_PER_BLOCK) * (words_per_block + 1))?;
                 let live = summary.live_before(liveness.live_out(blocks, *id));
                 let row = liveness.row(*id);
                 changed |= liveness.words[row.clone()] != *live.0;

@@ -20,11 +20,11 @@ pub use liveness::LocalSet;
 pub use slots::{SlotKind, Slots};
 
 use crate::bytecode::{DecodeError, Instruction};
-use crate::{Code, ConstantPool};
+use crate::{Budget, Code, ConstantPool, Overspent};
 use kinds::EntryStates;
 use liveness::Liveness;
 
-/// Why a method cannot be analysed. Verified code can only be `TooComplex`.
+/// Why a method cannot be analysed. None of this holds for verified code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FlowError {
     #[error(transparent)]
@@ -51,6 +51,8 @@ pub enum FlowError {
     BadConstant(u32),
     #[error("the method has too many blocks, locals, handlers or subroutine calls to analyse")]
     TooComplex,
+    #[error(transparent)]
+    Overspent(#[from] Overspent),
 }
 
 /// The blocks of a method, with the liveness and kinds of its slots. Queries about a bci that is unreachable, or
@@ -65,16 +67,27 @@ pub struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
+    /// For trusted or verified code.
     pub fn compute(
         code: &Code<'a>,
         pool: &'a ConstantPool<'a>,
         descriptor: &[u8],
         is_static: bool,
     ) -> Result<Self, FlowError> {
-        let blocks = Blocks::compute(code)?;
-        let liveness = Liveness::compute(code, &blocks)?;
+        Self::compute_within(code, pool, descriptor, is_static, &Budget::unlimited())
+    }
+
+    pub fn compute_within(
+        code: &Code<'a>,
+        pool: &'a ConstantPool<'a>,
+        descriptor: &[u8],
+        is_static: bool,
+        budget: &Budget,
+    ) -> Result<Self, FlowError> {
+        let blocks = Blocks::compute(code, budget)?;
+        let liveness = Liveness::compute(code, &blocks, budget)?;
         let on_entry = Slots::on_entry(code.max_locals, descriptor, is_static)?;
-        let entries = EntryStates::compute(code, pool, &blocks, &liveness, on_entry)?;
+        let entries = EntryStates::compute(code, pool, &blocks, &liveness, on_entry, budget)?;
         Ok(Self { code: *code, pool, blocks, liveness, entries })
     }
 

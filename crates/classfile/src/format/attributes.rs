@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use super::{Checked, check_variable, code, duplicate, flags, text};
 use crate::attributes::{Indices, RecordComponent, first_version};
 use crate::reader::column;
-use crate::{AccessFlags, Attributes, BasicType, ClassFile, Code, ConstantPool, FormatError, Member, Reader, tag};
+use crate::{
+    AccessFlags, Attributes, BasicType, Budget, ClassFile, Code, ConstantPool, FormatError, Member, Reader, tag,
+};
 
 /// What a list of attributes belongs to. An attribute in a place where it means nothing is ignored.
 #[derive(Clone, Copy)]
@@ -27,7 +29,12 @@ pub(super) fn named<'a>(
     })
 }
 
-pub(super) fn check<'a>(class: &ClassFile<'a>, owner: Owner<'_>, attributes: Attributes<'a>) -> Checked {
+pub(super) fn check<'a>(
+    class: &ClassFile<'a>,
+    owner: Owner<'_>,
+    attributes: Attributes<'a>,
+    budget: &Budget,
+) -> Checked {
     let pool = &class.pool;
     let mut seen: SmallVec<[&[u8]; 8]> = SmallVec::new();
     for attribute in named(pool, attributes) {
@@ -56,7 +63,7 @@ pub(super) fn check<'a>(class: &ClassFile<'a>, owner: Owner<'_>, attributes: Att
                 body.u16().map(|index| pool.tag(index).is_some_and(|tag| Some(tag) == constant_tag(field.descriptor)))
             }
             (Owner::Method(method), b"Code") => {
-                Code::parse(body).map(|code| code::check(pool, method, &code)).transpose()?.map(|()| true)
+                Code::parse(body).map(|code| code::check(pool, method, &code, budget)).transpose()?.map(|()| true)
             }
             (Owner::Method(_), b"MethodParameters") => {
                 body.u8().and_then(|count| body.take(4 * usize::from(count))).map(|_| true)
@@ -70,7 +77,7 @@ pub(super) fn check<'a>(class: &ClassFile<'a>, owner: Owner<'_>, attributes: Att
             }),
             (Owner::Class, b"InnerClasses") => inner_classes(pool, body)?,
             (Owner::Class, b"BootstrapMethods") => bootstrap_methods(pool, body),
-            (Owner::Class, b"Record") => record(class, body)?,
+            (Owner::Class, b"Record") => record(class, body, budget)?,
             _ => continue,
         };
         require!(is_sound.is_some() && body.rest().is_empty(), "Wrong {} attribute length", text(name));
@@ -128,13 +135,13 @@ fn bootstrap_methods(pool: &ConstantPool<'_>, body: &mut Reader<'_>) -> Option<b
     Some(is_sound)
 }
 
-fn record<'a>(class: &ClassFile<'a>, body: &mut Reader<'a>) -> Result<Option<bool>, FormatError> {
+fn record<'a>(class: &ClassFile<'a>, body: &mut Reader<'a>, budget: &Budget) -> Result<Option<bool>, FormatError> {
     let Some(count) = body.u16() else { return Ok(None) };
     for _ in 0..count {
         let component = RecordComponent::parse(body, &class.pool)
             .ok_or_else(|| FormatError::malformed("Invalid component in Record attribute"))?;
-        check_variable(component.name, component.descriptor)?;
-        check(class, Owner::RecordComponent, component.attributes)?;
+        check_variable(component.name, component.descriptor, budget)?;
+        check(class, Owner::RecordComponent, component.attributes, budget)?;
     }
     Ok(Some(true))
 }

@@ -3,12 +3,12 @@
 use super::attributes::named;
 use super::{Checked, argument_slots, check_variable, duplicate, text};
 use crate::reader::column;
-use crate::{BasicType, Code, ConstantPool, FormatError, Member, Reader, names};
+use crate::{BasicType, Budget, Code, ConstantPool, FormatError, Member, Reader, names};
 
 /// Start, length, name index and slot: what makes two rows the same variable.
 type VariableKey = [u16; 4];
 
-pub(super) fn check<'a>(pool: &ConstantPool<'a>, method: &Member<'_>, code: &Code<'a>) -> Checked {
+pub(super) fn check<'a>(pool: &ConstantPool<'a>, method: &Member<'_>, code: &Code<'a>, budget: &Budget) -> Checked {
     let length = code.bytes.len() as u32;
     require!((1..=0xffff).contains(&length), "Invalid method Code length {length}");
     require!(argument_slots(method) <= code.max_locals.into(), "Arguments can't fit into locals");
@@ -26,8 +26,8 @@ pub(super) fn check<'a>(pool: &ConstantPool<'a>, method: &Member<'_>, code: &Cod
                 let starts_inside = whole_table::<4>(name, body)?.iter().all(|row| u32::from(column(row, 0)) < length);
                 require!(starts_inside, "Invalid pc in LineNumberTable");
             }
-            b"LocalVariableTable" => check_variables(pool, code, name, body, &mut variables)?,
-            b"LocalVariableTypeTable" => check_variables(pool, code, name, body, &mut generic_variables)?,
+            b"LocalVariableTable" => check_variables(pool, code, name, body, &mut variables, budget)?,
+            b"LocalVariableTypeTable" => check_variables(pool, code, name, body, &mut generic_variables, budget)?,
             b"StackMapTable" => {
                 require!(!std::mem::replace(&mut has_stack_map, true), "Multiple StackMapTable attributes");
             }
@@ -57,6 +57,7 @@ fn check_variables(
     table: &[u8],
     body: Reader<'_>,
     keys: &mut Vec<VariableKey>,
+    budget: &Budget,
 ) -> Checked {
     for row in whole_table::<10>(table, body)? {
         let [start, length, name_index, type_index, slot] = [0, 1, 2, 3, 4].map(|index| column(row, index));
@@ -65,9 +66,10 @@ fn check_variables(
         let (name, descriptor) = (pool.utf8(name_index).zip(pool.utf8(type_index)))
             .ok_or_else(|| FormatError::malformed(format!("Bad constant pool index in {}", text(table))))?;
         let slots = if table == b"LocalVariableTable" {
-            check_variable(name, descriptor)?;
+            check_variable(name, descriptor, budget)?;
             BasicType::of(descriptor).slots()
         } else {
+            budget.spend(name.len())?;
             require!(names::is_field_name(name), "Illegal field name \"{}\"", text(name));
             1
         };

@@ -1,18 +1,18 @@
 //! Checks of the constant pool (JVMS 4.4).
 
 use super::{Checked, check_method_signature, check_variable, text};
-use crate::{ClassFile, Constant, ConstantPool, FormatError, ReferenceKind, mutf8, names, tag};
+use crate::{Budget, ClassFile, Constant, ConstantPool, FormatError, ReferenceKind, mutf8, names, tag};
 
-pub(super) fn check(class: &ClassFile<'_>) -> Checked {
+pub(super) fn check(class: &ClassFile<'_>, budget: &Budget) -> Checked {
     let bootstrap_count = class.attributes.bootstrap_methods(&class.pool).count();
     for index in 1..class.pool.len() as u16 {
-        check_entry(&class.pool, index, bootstrap_count)
+        check_entry(&class.pool, index, bootstrap_count, budget)
             .map_err(|error| FormatError::malformed(format!("{error} at constant pool index {index}")))?;
     }
     Ok(())
 }
 
-fn check_entry(pool: &ConstantPool<'_>, index: u16, bootstrap_count: usize) -> Checked {
+fn check_entry(pool: &ConstantPool<'_>, index: u16, bootstrap_count: usize, budget: &Budget) -> Checked {
     let Some(tag) = pool.tag(index) else { return Ok(()) };
     let first_version = match tag {
         tag::METHOD_HANDLE | tag::METHOD_TYPE | tag::INVOKE_DYNAMIC => 51,
@@ -28,12 +28,13 @@ fn check_entry(pool: &ConstantPool<'_>, index: u16, bootstrap_count: usize) -> C
             require!(mutf8::is_valid(bytes, pool.major <= 47), "Illegal UTF8 string");
         }
         Constant::Class(name) => {
+            budget.spend(name.len())?;
             require!(names::is_class_or_array_name(name), "Illegal class name \"{}\"", text(name));
         }
         Constant::NameAndType { name, descriptor } if is_method(descriptor) => {
-            check_method_signature(name, descriptor, pool.major)?;
+            check_method_signature(name, descriptor, pool.major, budget)?;
         }
-        Constant::NameAndType { name, descriptor } => check_variable(name, descriptor)?,
+        Constant::NameAndType { name, descriptor } => check_variable(name, descriptor, budget)?,
         Constant::Field(field) => {
             require!(!is_method(field.descriptor), "Illegal field signature \"{}\"", text(field.descriptor));
         }
@@ -48,6 +49,7 @@ fn check_entry(pool: &ConstantPool<'_>, index: u16, bootstrap_count: usize) -> C
             );
         }
         Constant::MethodType(descriptor) => {
+            budget.spend(descriptor.len())?;
             require!(names::is_method_descriptor(descriptor), "Illegal method signature \"{}\"", text(descriptor));
         }
         Constant::Dynamic(site) | Constant::InvokeDynamic(site) => {

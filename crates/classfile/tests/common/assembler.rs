@@ -1,8 +1,9 @@
 //! Assembles a class `T` with an int field `own` and one method.
 //!
 //! Code is words between spaces: a mnemonic, a byte, `name:` for a label, `@name` for a 16-bit branch to it,
-//! `class=NAME`, `field=CLASS.NAME:TYPE`, `method=…` or `interface=…` for a pool index, `catch=FROM,TO,HANDLER,CLASS`
-//! (`any` catches all), and `frame=LOCALS|STACK` with types between commas (`I F J D top null this new@LABEL` or a class).
+//! `slots=N` for more than four stack slots and locals, `same` for a frame like the last, `class=NAME`,
+//! `field=CLASS.NAME:TYPE`, `method=…` or `interface=…` for a pool index, `catch=FROM,TO,HANDLER,CLASS` (`any` catches
+//! all), and `frame=LOCALS|STACK` with types between commas (`I F J D top null this new@LABEL` or a class).
 
 use std::collections::HashMap;
 
@@ -12,14 +13,17 @@ use rung_classfile::bytecode::OPCODES;
 struct Pool {
     bytes: Vec<u8>,
     count: u16,
+    indices: HashMap<Vec<u8>, u16>,
 }
 
 impl Pool {
     fn add(&mut self, tag: u8, body: &[u8]) -> [u8; 2] {
-        self.bytes.push(tag);
-        self.bytes.extend(body);
-        self.count += 1;
-        self.count.to_be_bytes()
+        let index = self.indices.entry([&[tag], body].concat()).or_insert_with_key(|entry| {
+            self.bytes.extend(entry);
+            self.count += 1;
+            self.count
+        });
+        index.to_be_bytes()
     }
 
     fn utf8(&mut self, text: &str) -> [u8; 2] {
@@ -64,13 +68,14 @@ fn short(value: usize) -> [u8; 2] {
     (value as u16).to_be_bytes()
 }
 
-/// The body of a `Code` attribute with four stack slots and four locals. Labels not yet in `labels` count as 0.
+/// The body of a `Code` attribute. Labels not yet in `labels` count as 0.
 fn code_attribute(pool: &mut Pool, source: &str, labels: &mut HashMap<String, usize>) -> Vec<u8> {
     let (mut code, mut handlers, mut frames) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut frame_count, mut next_frame) = (0, 0);
+    let (mut frame_count, mut next_frame, mut slots) = (0, 0, 4);
     for word in source.split_whitespace() {
         let at = |label: &str| labels.get(label).copied().unwrap_or(0);
         match word.split_once('=') {
+            Some(("slots", count)) => slots = count.parse().unwrap(),
             Some(("class", name)) => code.extend(pool.class(name)),
             Some(("field", text)) => code.extend(pool.member(9, text)),
             Some(("method", text)) => code.extend(pool.member(10, text)),
@@ -85,6 +90,10 @@ fn code_attribute(pool: &mut Pool, source: &str, labels: &mut HashMap<String, us
                 types.split('|').for_each(|list| frames.extend(pool.types(list, labels)));
                 (frame_count, next_frame) = (frame_count + 1, code.len() + 1);
             }
+            _ if word == "same" => {
+                frames.extend([251].into_iter().chain(short(code.len() - next_frame)));
+                (frame_count, next_frame) = (frame_count + 1, code.len() + 1);
+            }
             _ if word.ends_with(':') => _ = labels.insert(word.trim_end_matches(':').to_owned(), code.len()),
             _ if word.starts_with('@') => code.extend(short(at(&word[1..]).wrapping_sub(code.len() - 1))),
             _ => match OPCODES.iter().position(|info| info.mnemonic == word) {
@@ -95,7 +104,7 @@ fn code_attribute(pool: &mut Pool, source: &str, labels: &mut HashMap<String, us
     }
     let map = pool.attribute("StackMapTable", &[&short(frame_count)[..], &frames].concat());
     let length = (code.len() as u32).to_be_bytes();
-    [&[0, 4, 0, 4][..], &length, &code, &short(handlers.len() / 8), &handlers, &[0, 1], &map].concat()
+    [&short(slots)[..], &short(slots), &length, &code, &short(handlers.len() / 8), &handlers, &[0, 1], &map].concat()
 }
 
 /// `signature` is the name and descriptor, such as `f(I)V`. All methods but constructors are static.

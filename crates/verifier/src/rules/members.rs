@@ -2,7 +2,7 @@
 
 use rung_classfile::bytecode::{FieldAccess, InvokeKind, Operation, decode};
 use rung_classfile::mutf8::to_string_lossy as text;
-use rung_classfile::{MemberRef, descriptor};
+use rung_classfile::{MemberRef, Overspent, descriptor};
 use smallvec::SmallVec;
 
 use super::{Method, bad_operand};
@@ -10,11 +10,18 @@ use crate::classes::Hierarchy;
 use crate::error::{Fault, require};
 use crate::frame::Frame;
 use crate::operands::bad_constant;
-use crate::types::Type;
+use crate::types::{Type, comparison_steps};
+
+/// The steps that comparing a member with another may take.
+fn lookup_steps(member: &MemberRef<'_>) -> usize {
+    [member.class_name, member.name, member.descriptor].into_iter().map(comparison_steps).sum()
+}
 
 impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
-    fn member_at(&self, index: u16) -> Result<MemberRef<'a>, String> {
-        self.class.pool.member_ref(index).ok_or_else(|| bad_constant(index))
+    fn member_at(&self, index: u16) -> Result<MemberRef<'a>, Fault<H::Error>> {
+        let member = self.class.pool.member_ref(index).ok_or_else(|| bad_constant(index))?;
+        self.spend(lookup_steps(&member))?;
+        Ok(member)
     }
 
     fn check_protected(&mut self, member: &MemberRef<'a>, object: Type<'a>) -> Result<(), Fault<H::Error>> {
@@ -46,7 +53,7 @@ impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
         // A constructor may set its class's own fields before it calls `super()`.
         if access == FieldAccess::PutField
             && frame.stack.last() == Some(&Type::UninitializedThis)
-            && self.declares(&field)
+            && self.declares(&field)?
         {
             frame.pop()?;
         } else if !access.is_static() {
@@ -58,9 +65,10 @@ impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
         Ok(())
     }
 
-    fn declares(&self, field: &MemberRef<'a>) -> bool {
-        field.class_name == self.class.name
-            && self.class.fields.iter().any(|own| own.name == field.name && own.descriptor == field.descriptor)
+    fn declares(&self, field: &MemberRef<'a>) -> Result<bool, Overspent> {
+        self.spend(self.class.fields.len() * lookup_steps(field))?;
+        Ok(field.class_name == self.class.name
+            && self.class.fields.iter().any(|own| own.name == field.name && own.descriptor == field.descriptor))
     }
 
     pub(super) fn invoke(
@@ -94,6 +102,7 @@ impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
     fn call_inherited(&mut self, frame: &mut Frame<'a>, callee: &MemberRef<'a>) -> Result<(), Fault<H::Error>> {
         let (class, name) = (self.class, callee.class_name);
         let (this, holder) = (Type::class(class.name), Type::named(name));
+        self.spend(class.interfaces.len() * comparison_steps(name))?;
         let is_direct = name == class.name || Some(name) == class.super_name || class.interfaces.contains(&name);
         require!(
             is_direct || !callee.is_interface && self.classes.is_assignable(this, holder)?,
@@ -122,6 +131,7 @@ impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
             }
             _ => return Err(bad_operand(object, "an uninitialized object").into()),
         };
+        self.spend(frame.size())?;
         frame.replace(object, initialized);
         Ok(())
     }

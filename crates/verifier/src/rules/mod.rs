@@ -3,7 +3,8 @@
 mod members;
 
 use rung_classfile::bytecode::{IfOperands, Instruction, Literal, Operation};
-use rung_classfile::{BasicType, ClassFile, Code, Constant, Handler, Member, ValueKind, descriptor};
+use rung_classfile::flow::{Flow, FlowError};
+use rung_classfile::{BasicType, ClassFile, Code, Constant, Handler, Member, Overspent, ValueKind, descriptor};
 
 use crate::classes::{Classes, Hierarchy};
 use crate::error::{Fault, require};
@@ -21,7 +22,17 @@ pub(crate) struct Method<'m, 'a, 'h, H: Hierarchy<'a>> {
     pub(crate) bci: Option<u32>,
 }
 
-impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
+impl<'m, 'a, H: Hierarchy<'a>> Method<'m, 'a, '_, H> {
+    #[inline]
+    pub(crate) fn spend(&self, steps: usize) -> Result<(), Overspent> {
+        self.classes.budget.spend(steps)
+    }
+
+    pub(crate) fn flow(&self) -> Result<Flow<'m>, FlowError> {
+        let (member, budget) = (self.member, &self.classes.budget);
+        Flow::compute_within(&self.code, &self.class.pool, member.descriptor, member.flags.is_static(), budget)
+    }
+
     pub(crate) fn class_at(&self, index: u16) -> Result<Reference<'a>, String> {
         self.class.pool.class_name(index).map(Reference::named).ok_or_else(|| bad_constant(index))
     }
@@ -55,6 +66,7 @@ impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
         instruction: &Instruction<'_>,
     ) -> Result<(), Fault<H::Error>> {
         use Operation::*;
+        self.classes.budget.spend_on(instruction, &self.class.pool)?;
         match instruction.operation {
             Nop | Goto { .. } | Ret { .. } => {}
             Const(Literal::Null) => frame.push(Type::Null),
@@ -67,6 +79,7 @@ impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
                     Some(Type::ReturnAddress { .. }) if kind == ValueKind::Reference => frame.pop()?,
                     _ => pop_kind(frame, kind)?,
                 };
+                self.spend(usize::from(index).saturating_sub(frame.locals.len()))?;
                 frame.set_local(index.into(), value);
             }
             ArrayLoad(element) => {
@@ -112,6 +125,7 @@ impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
             New { .. } => {
                 // An object from an earlier pass through here must not be initialized along with the new one.
                 let object = Type::Uninitialized(instruction.bci);
+                self.spend(frame.size())?;
                 frame.replace(object, Type::Top);
                 frame.push(object);
             }
@@ -165,6 +179,7 @@ impl<'a, H: Hierarchy<'a>> Method<'_, 'a, '_, H> {
     }
 
     fn leave(&mut self, frame: &mut Frame<'a>, kind: Option<ValueKind>) -> Result<(), Fault<H::Error>> {
+        self.spend(self.member.descriptor.len())?;
         let declared = descriptor::return_descriptor(self.member.descriptor);
         let suits_method = BasicType::of(declared).kind() == kind;
         require!(suits_method, "Wrong return instruction for the return type {}", descriptor::display_type(declared));
