@@ -57,6 +57,7 @@ fn tiering_options(flags: &Flags, perf_map: Option<PerfMap>) -> TieringOptions {
         tier_stop: flags.tier_stop,
         dont_compile: flags.dont_compile.clone(),
         sync_compile: flags.sync_compile,
+        baseline_cpu: flags.baseline_cpu,
         stress_compile: flags.stress.contains(&Stress::Compile),
         perf_map,
         optimizer: OptimizerOptions {

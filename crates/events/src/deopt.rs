@@ -26,6 +26,10 @@ pub enum TrapReason {
     Unresolved,
     /// A guard that was moved out of its loop.
     HoistedGuard,
+    /// More trips than a loop without a safepoint poll may make.
+    LongLoop,
+    /// A loop's limit so near the end of the ints that its counter may wrap.
+    CounterWrap,
     /// Operands that an intrinsic leaves to the method's own code.
     Intrinsic,
     /// A monitor that the thread does not own, or another case that only the interpreter handles.

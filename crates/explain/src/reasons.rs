@@ -81,6 +81,8 @@ pub fn trap(why: TrapReason) -> Reason {
         TrapReason::UnseenNull => reason("unseen_null", "the first null here"),
         TrapReason::UnseenException => reason("unseen_exception", "a handler never entered before"),
         TrapReason::Unresolved => reason("unresolved", "a class that was not ready at compile time"),
+        TrapReason::LongLoop => reason("long_loop", "a loop that had always been short"),
+        TrapReason::CounterWrap => reason("counter_wrap", "a loop whose counter may overflow"),
         TrapReason::HoistedGuard => reason("hoisted_guard", "a check that was moved out of its loop"),
         TrapReason::Intrinsic => reason("intrinsic", "operands that an intrinsic does not handle"),
         TrapReason::Unusual => reason("unusual", "a case that only the interpreter handles"),

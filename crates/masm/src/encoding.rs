@@ -8,7 +8,7 @@
 use dynasmrt::DynasmApi;
 
 use crate::assembler::Fixup;
-use crate::{Masm, Mem, Operand, Size};
+use crate::{Masm, Mem, Operand, Size, Width};
 
 /// Assembles one instruction into a [`Template`]. Write its r/m operand as `[rax]` and an immediate as `IMMEDIATE`.
 macro_rules! template {
@@ -154,8 +154,12 @@ impl Masm {
 
     /// Emits the VEX form of `template`, which has `extra` as a further source.
     pub(crate) fn encode_vex(&mut self, template: Template, reg: u8, extra: u8, rm: Operand) {
+        self.encode_avx(template, Width::Half, reg, extra, rm);
+    }
+
+    pub(crate) fn encode_avx(&mut self, template: Template, width: Width, reg: u8, extra: u8, rm: Operand) {
         let high = high_bits(reg, rm);
-        let last = (!extra & 15) << 3 | template.prefix;
+        let last = (!extra & 15) << 3 | (width as u8) << 2 | template.prefix;
         if high & 3 == 0 && template.map == 1 && !template.wide {
             self.ops.extend([0xc5, (!high & 4) << 5 | last, template.opcode]);
         } else {

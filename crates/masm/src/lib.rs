@@ -4,6 +4,7 @@
 //! is a [`Code`], which can be placed anywhere below 2 GiB.
 
 mod assembler;
+mod avx;
 mod code;
 mod cpu;
 mod encoding;
@@ -15,6 +16,7 @@ mod sequences;
 pub mod stubs;
 
 pub use assembler::{Label, Masm, Target};
+pub use avx::{Avx, FloatPredicate, Width};
 pub use code::Code;
 pub use cpu::{Cpu, UnsupportedCpu};
 pub use float::{FloatOp, Precision, Rounding, VectorOp};

@@ -40,6 +40,29 @@ macro_rules! check {
 }
 
 #[test]
+fn avx_instructions() {
+    use rung_masm::Avx::*;
+    use rung_masm::Width::{Full, Half};
+    let (one, two, three) = ([XMM1.into()], [XMM1.into(), XMM2.into()], [XMM1.into(), XMM2.into(), XMM14.into()]);
+    let mem = [RBX.at(8).into()];
+    check! {
+        avx(Add(S8), Full, XMM0, &two) => "vpaddb ymm0,ymm1,ymm2", 4;
+        avx(Greater(S64), Half, XMM15, &two) => "vpcmpgtq xmm15,xmm1,xmm2", 5;
+        avx(ShrEach(S64), Full, XMM0, &two) => "vpsrlvq ymm0,ymm1,ymm2", 5;
+        avx(Shl(S64, 3), Full, XMM3, &one) => "vpsllq ymm3,ymm1,3", 5;
+        avx(Sar(S32, 3), Full, XMM3, &one) => "vpsrad ymm3,ymm1,3", 5;
+        avx(Widen { from: S16, to: S64, signed: false }, Full, XMM0, &mem) => "vpmovzxwq ymm0,qword [rbx+8]", 6;
+        avx(PermuteLongs(8), Full, XMM0, &one) => "vpermq ymm0,ymm1,8", 6;
+        avx(FloatToInt(Double), Full, XMM0, &one) => "vcvttpd2dq xmm0,ymm1", 4;
+        avx(Blend, Full, XMM0, &three) => "vpblendvb ymm0,ymm1,ymm2,ymm14", 6;
+        avx(Test, Full, XMM0, &one) => "vptest ymm0,ymm1", 5;
+        avx_store(32, RBX.at(8), XMM3) => "vmovups ymmword [rbx+8],ymm3", 5;
+        avx_byte_signs(Full, RAX, XMM3) => "vpmovmskb eax,ymm3", 4;
+        leave_avx() => "vzeroupper", 3;
+    }
+}
+
+#[test]
 fn integer_instructions() {
     let mem = RBX.at(8);
     check! {

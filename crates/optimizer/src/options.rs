@@ -21,6 +21,10 @@ pub struct Options {
     pub speculate: bool,
     /// Adds traps that leave the code in use, and are taken at pseudo-random moments.
     pub stress_deopt: bool,
+    /// Transforms loops whatever their profile says of the gain, so that tests reach those passes.
+    pub is_eager: bool,
+    /// Whether the code may use 32-byte vectors.
+    pub has_avx2: bool,
     /// Checks the graph after each pass, and the register allocation.
     pub verify: bool,
     /// Names of passes to leave out.
@@ -55,6 +59,8 @@ impl Default for Options {
             max_receivers: rung_abi::profile::TABLE_ROWS,
             speculate: true,
             stress_deopt: false,
+            is_eager: false,
+            has_avx2: false,
             verify: cfg!(debug_assertions),
             disabled_passes: Vec::new(),
             record_inlining: false,

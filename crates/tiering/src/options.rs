@@ -16,6 +16,8 @@ pub struct TieringOptions {
     pub stress_compile: bool,
     /// Where to name the code that is made.
     pub perf_map: Option<PerfMap>,
+    /// Use no extension beyond x86-64-v2, whatever the processor has.
+    pub baseline_cpu: bool,
     /// The policy sets `speculate`, and what is recorded for the logs, for each compile.
     pub optimizer: rung_optimizer::Options,
 }
@@ -28,6 +30,7 @@ impl Default for TieringOptions {
             sync_compile: false,
             stress_compile: false,
             perf_map: None,
+            baseline_cpu: false,
             optimizer: rung_optimizer::Options::default(),
         }
     }

@@ -65,9 +65,9 @@ pub struct Tiering {
 impl Tiering {
     pub fn new(options: TieringOptions) -> Result<&'static Self, UnsupportedCpu> {
         let thresholds = if options.stress_compile { Thresholds::STRESS } else { Thresholds::USUAL };
+        let cpu = Cpu::detect().map(|detected| if options.baseline_cpu { Cpu::default() } else { detected })?;
         let (queue, environment, this) = Default::default();
-        let tiering: &'static Self =
-            Box::leak(Box::new(Self { options, queue, thresholds, cpu: Cpu::detect()?, environment, this }));
+        let tiering: &'static Self = Box::leak(Box::new(Self { options, queue, thresholds, cpu, environment, this }));
         Ok(tiering.this.get_or_init(|| tiering))
     }
 

@@ -36,6 +36,8 @@ impl Tiering {
             speculate: method.history().policy.recompiles.load(Ordering::Relaxed) < GUESSING_COMPILES,
             record_inlining: vm().events.wants(Topic::Inlining),
             record_decisions: vm().events.wants(Topic::Optimizations),
+            is_eager: self.options.stress_compile,
+            has_avx2: self.environment().cpu.avx2,
             comment_assembly: attempt.wants_assembly,
             ..self.options.optimizer.clone()
         };

@@ -144,6 +144,9 @@ pub struct Flags {
     /// Compile on the asking thread, for repeatable logs [-Xbatch]
     #[arg(long, help_heading = JIT)]
     pub sync_compile: bool,
+    /// Generate code for a processor without AVX2, BMI and LZCNT [-XX:UseAVX=0]
+    #[arg(long, help_heading = JIT)]
+    pub baseline_cpu: bool,
     /// Any of compile (almost at once), deopt (at random points) and gc (very often), with commas
     #[arg(long, value_name = "MODES", value_delimiter = ',', hide_possible_values = true, help_heading = JIT)]
     pub stress: Vec<Stress>,

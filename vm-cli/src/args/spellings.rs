@@ -26,6 +26,7 @@ const WHOLE: &[(&[&str], &str)] = &[
     (&["-XX:TieredStopAtLevel=1", "-XX:TieredStopAtLevel=2", "-XX:TieredStopAtLevel=3"], "--tier-stop=1"),
     (&["-Xmixed", "-XX:TieredStopAtLevel=4"], "--tier-stop=2"),
     (&["-Xcomp"], "--stress=compile"),
+    (&["-XX:UseAVX=0", "-XX:UseAVX=1"], "--baseline-cpu"),
     (&["-Xbatch", "-XX:-BackgroundCompilation"], "--sync-compile"),
     (&["-XX:-Inline"], "--inline-threshold=0"),
     (&["-XX:+PrintCompilation"], "--print-compilation"),

@@ -3,10 +3,11 @@
 #[derive(Clone, Debug, PartialEq)]
 pub enum CodeOutcome {
     BranchRemoved,
+    DivisionReplaced,
 }
 
 impl CodeOutcome {
     pub fn is_applied(&self) -> bool {
-        matches!(self, Self::BranchRemoved)
+        matches!(self, Self::BranchRemoved | Self::DivisionReplaced)
     }
 }

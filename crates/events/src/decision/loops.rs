@@ -2,11 +2,103 @@
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LoopOutcome {
+    LoadHoisted,
+    /// The loop may write what the load reads.
+    LoadKept,
+    GuardHoisted,
+    /// Few trips make it, or it has failed ahead of the loop before.
+    GuardKept,
     RangeCheckHoisted,
+    RangeCheckKept(RangeCheckKept),
+    Peeled,
+    NotPeeled(LoopObstacle),
+    Unswitched,
+    NotUnswitched(LoopObstacle),
+    Unrolled {
+        trips: u32,
+    },
+    NotUnrolled(LoopObstacle),
+    MultiplicationReduced,
+    MultiplicationKept(LoopObstacle),
+    PollDropped,
+    /// A guard ahead of the loop limits its trips.
+    PollGuessedAway,
+    StripMined {
+        trips: u32,
+    },
+    PollKept(PollKept),
+    Vectorized {
+        lanes: u32,
+    },
+    NotVectorized(NotVectorized),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LoopObstacle {
+    TooLarge,
+    FewTrips,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RangeCheckKept {
+    NotCounted,
+    /// The index is not linear in the counter.
+    Index,
+    /// The array differs from trip to trip.
+    Array,
+    FewTrips,
+    FailedBefore,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PollKept {
+    Call,
+    NotCounted,
+    FewTrips,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NotVectorized {
+    NotCounted,
+    Call,
+    EarlyExit,
+    /// An access that only some trips make, or a branch that is no simple choice between values.
+    Branch,
+    /// A null, range, type or divisor check is left in the loop.
+    Check,
+    Poll,
+    /// The loop uses fields, references or locks, or allocates.
+    Objects,
+    /// An index does not go up by one.
+    Stride,
+    /// A trip needs what an earlier one has made.
+    Dependence,
+    FloatReduction,
+    /// AVX2 has no instruction for it.
+    Operation,
+    TooComplex,
+    /// It stores no element and has no reduction.
+    NothingToDo,
+    FewTrips,
+    NoAvx2,
 }
 
 impl LoopOutcome {
     pub fn is_applied(&self) -> bool {
-        matches!(self, Self::RangeCheckHoisted)
+        use LoopOutcome::*;
+        matches!(
+            self,
+            LoadHoisted
+                | GuardHoisted
+                | RangeCheckHoisted
+                | Peeled
+                | Unswitched
+                | Unrolled { .. }
+                | MultiplicationReduced
+                | PollDropped
+                | PollGuessedAway
+                | StripMined { .. }
+                | Vectorized { .. }
+        )
     }
 }

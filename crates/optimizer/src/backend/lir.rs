@@ -10,7 +10,9 @@ use rung_masm::{AluOp, Cond, FloatOp, Precision, ShiftOp, Size};
 use smallvec::SmallVec;
 
 use super::registers::{Register, RegisterSet};
-use crate::ir::{AtomicOp, Block, CallTarget, Cfg, ClassRef, Graph, StateId, SwitchId, Table, Type, UnaryOp, Value};
+use crate::ir::{
+    AtomicOp, Block, CallTarget, Cfg, ClassRef, Graph, KernelId, StateId, SwitchId, Table, Type, UnaryOp, Value,
+};
 
 pub struct Function {
     pub graph: Graph,
@@ -171,6 +173,7 @@ pub enum Kind {
     Select(Check, Source, Source),
     /// 1 if the check holds, else 0.
     Flag(Check),
+    Kernel(KernelId),
 
     /// An object of a size that is known. `filled` has a bit for each of its first 8-byte words that the stores
     /// after it fill, before anything can see them.

@@ -187,14 +187,14 @@ impl Cfg {
         preorder
     }
 
-    /// The innermost loop that holds the block.
+    /// The innermost loop that holds the block. A block that is newer than the analysis is in none.
     pub fn loop_of(&self, block: Block) -> Option<LoopId> {
-        self.innermost[block]
+        self.innermost.get(block).copied().flatten()
     }
 
     /// Innermost first.
     pub fn loops_around(&self, block: Block) -> impl Iterator<Item = LoopId> {
-        std::iter::successors(self.innermost[block], |&id| self.loops[id].parent)
+        std::iter::successors(self.loop_of(block), |&id| self.loops[id].parent)
     }
 
     pub fn loop_depth(&self, block: Block) -> u32 {

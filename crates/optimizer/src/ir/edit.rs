@@ -122,6 +122,59 @@ impl Graph {
         middle
     }
 
+    /// Turns the edge from `from` to `old` to `new`, whose phis match those of `old` and get the same inputs.
+    pub fn redirect(&mut self, from: Block, old: Block, new: Block) {
+        let inputs: Vec<Value> = self.phi_inputs(from, old).collect();
+        self.remove_predecessor(from, old);
+        let edge = self[from].successors.iter_mut().find(|edge| edge.target == old);
+        edge.expect("edges are recorded at both ends").target = new;
+        self.add_predecessor(from, new, &inputs);
+    }
+
+    /// What each phi of `to` gets from `from`.
+    pub fn phi_inputs(&self, from: Block, to: Block) -> impl Iterator<Item = Value> {
+        let index = self.predecessor_index(from, to);
+        self[to].phis.iter().map(move |&phi| self[phi].inputs[index])
+    }
+
+    pub(super) fn add_predecessor(&mut self, from: Block, to: Block, inputs: &[Value]) {
+        self[to].predecessors.push(from);
+        for (&phi, &input) in self.blocks[to].phis.iter().zip(inputs) {
+            self.nodes[phi].inputs.push(input);
+        }
+    }
+
+    /// Ends `from` with a jump that brings these inputs to the phis of `to`.
+    pub fn jump_with(&mut self, from: Block, to: Block, inputs: &[Value]) {
+        self.append(from, Node::new(Op::Jump, Type::Void, &[]));
+        self[from].successors.push(Edge { target: to, probability: 1.0 });
+        self.add_predecessor(from, to, inputs);
+    }
+
+    /// Lets some of a block's predecessors meet before they reach it.
+    pub fn funnel(&mut self, predecessors: &[Block], to: Block) {
+        if predecessors.len() > 1 {
+            let merge = self.new_block(predecessors.iter().map(|&from| self[from].frequency).sum());
+            let phis: Vec<Value> =
+                self[to].phis.clone().iter().map(|&phi| self.add_phi(merge, self[phi].ty, &[])).collect();
+            predecessors.iter().for_each(|&from| self.redirect(from, to, merge));
+            self.jump_with(merge, to, &phis);
+        }
+    }
+
+    /// Makes the guard at this position a branch to a trap, and gives the block in which it has passed.
+    pub fn guard_to_branch(&mut self, block: Block, position: usize) -> Block {
+        const NEVER: f32 = 1e-8;
+        let guard = self[block].nodes[position];
+        let node = std::mem::replace(&mut self[guard], Node::new(Op::Anchor, Type::Void, &[]));
+        let Op::Guard(test, trap) = node.op else { unreachable!("{guard} is a guard") };
+        let (passed, failed) = (self.split_block(block, position), self.new_block(0.0));
+        self.terminate(failed, Node { op: Op::Trap(trap), inputs: Default::default(), ..node }, &[]);
+        let branch = Node { op: Op::Branch(test), state: None, ..node };
+        self.terminate(block, branch, &[(passed, 1.0 - NEVER), (failed, NEVER)]);
+        passed
+    }
+
     pub fn insert_before_terminator(&mut self, block: Block, node: Value) {
         let nodes = &mut self[block].nodes;
         nodes.insert(nodes.len() - 1, node);

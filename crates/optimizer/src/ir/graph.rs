@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use rung_abi::RootSlot;
 use smallvec::SmallVec;
 
-use super::{BinaryOp, CallId, VirtualId, VirtualShape};
+use super::{BinaryOp, CallId, Kernel, KernelId, VirtualId, VirtualShape};
 use super::{Block, ClassRef, Facts, FrameState, Id, MethodRef, Op, StateId, SwitchId, Table, Type, Value};
 
 /// An instruction, in one copy of its method.
@@ -84,6 +84,7 @@ pub struct Graph {
     pub states: Table<StateId, FrameState>,
     pub switches: Table<SwitchId, SwitchTable>,
     pub virtuals: Table<VirtualId, VirtualShape>,
+    pub kernels: Table<KernelId, Kernel>,
     /// The origin of new nodes that bring none of their own.
     pub origin: Option<Origin>,
     pub(super) replacements: Table<Value, Option<Value>>,
@@ -103,6 +104,7 @@ impl Graph {
             states,
             switches,
             virtuals,
+            kernels: Table::default(),
             origin: None,
             replacements,
             has_replacements: false,

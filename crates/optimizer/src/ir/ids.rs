@@ -49,6 +49,7 @@ ids! {
     StateId "s",
     SwitchId "switch",
     VirtualId "virtual",
+    KernelId "kernel",
     LoopId "loop",
     /// The inliner's record of a call.
     CallId "call",

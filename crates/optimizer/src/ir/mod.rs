@@ -22,21 +22,29 @@
 //! frequencies. Blocks that [`Cfg::order`] leaves out are dead. Loops may be irreducible.
 
 mod cfg;
+mod copy;
 mod edit;
 mod facts;
 mod graph;
 mod ids;
+mod kernel;
 mod op;
+mod reconnect;
+mod rewrite;
 mod state;
 mod test;
 mod text;
 mod verify;
 
 pub use cfg::{Cfg, Loop};
+pub use copy::RegionCopy;
 pub use facts::{Facts, Type};
 pub use graph::{BlockData, Edge, Graph, Node, Origin, SwitchTable};
-pub use ids::{Block, CallId, Id, LoopId, StateId, SwitchId, Table, Value, VirtualId};
+pub use ids::{Block, CallId, Id, KernelId, LoopId, StateId, SwitchId, Table, Value, VirtualId};
+pub use kernel::{Action, Element, Kernel, Slot, Step};
 pub use op::{Access, Alias, AtomicOp, BinaryOp, CallTarget, Effects, Op, Order, UnaryOp};
+pub use reconnect::reconnect;
+pub use rewrite::{Mapping, Rewriter};
 pub use state::{FrameState, VirtualShape};
 pub use test::{Condition, Test};
 pub use verify::verify;

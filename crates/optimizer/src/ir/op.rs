@@ -8,7 +8,7 @@ use rung_abi::class::Class;
 use rung_abi::code::Trap;
 use rung_classfile::BasicType;
 
-use super::{CallId, ClassRef, MethodRef, SwitchId, Test, VirtualId};
+use super::{CallId, ClassRef, KernelId, MethodRef, SwitchId, Test, VirtualId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -64,6 +64,9 @@ pub enum Op {
     SpinWait,
     /// `(object)`: a use, and no code.
     KeepAlive,
+    /// `(trips, an array and its first index for each stream, the scalars)`: a loop's trips on vectors. The trips and
+    /// indexes are longs.
+    Kernel(KernelId),
 
     /// A zeroed instance of an initialized class. The state re-executes.
     New(ClassRef),

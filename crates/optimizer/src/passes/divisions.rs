@@ -3,10 +3,11 @@
 
 use std::mem::take;
 
-use super::Unit;
-use crate::context::Context;
-use crate::fold;
-use crate::ir::{BinaryOp, Block, Graph, Node, Op, Type, UnaryOp, Value};
+use rung_events::CodeOutcome;
+
+use super::code::Code;
+use super::{DIVISIONS, Unit};
+use crate::ir::{BinaryOp, Graph, Op, Type, UnaryOp, Value};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
@@ -21,6 +22,8 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                 continue;
             };
             let (op, dividend) = (graph[node].op, graph.input(node, 0));
+            graph.origin = graph[node].origin;
+            cx.decisions.record(DIVISIONS.name, graph.origin, CodeOutcome::DivisionReplaced);
             let mut code = Code { graph, cx, block };
             let quotient = code.divide(dividend, divisor.abs());
             let result = if op == Op::Binary(BinaryOp::Rem) {
@@ -42,12 +45,6 @@ fn divisor(graph: &Graph, node: Value) -> Option<i64> {
     let divides = matches!(graph[node].op, Op::Binary(BinaryOp::Div | BinaryOp::Rem)) && graph[node].ty.is_integer();
     let divisor = divides.then(|| graph.bits_of(graph.input(node, 1))).flatten()?;
     (divisor.unsigned_abs() >= 2 && divisor != crate::ir::Facts::of_type(graph[node].ty).min).then_some(divisor)
-}
-
-struct Code<'a> {
-    graph: &'a mut Graph,
-    cx: &'a Context<'a>,
-    block: Block,
 }
 
 impl Code<'_> {
@@ -75,19 +72,5 @@ impl Code<'_> {
             self.with_constant(BinaryOp::Shr, high, log - 1)
         };
         self.binary(BinaryOp::Sub, floor, sign)
-    }
-
-    fn unary(&mut self, op: UnaryOp, ty: Type, value: Value) -> Value {
-        fold::emit(self.graph, self.cx, self.block, Node::new(Op::Unary(op), ty, &[value]))
-    }
-
-    fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        let node = Node::new(Op::Binary(op), self.graph[left].ty, &[left, right]);
-        fold::emit(self.graph, self.cx, self.block, node)
-    }
-
-    fn with_constant(&mut self, op: BinaryOp, left: Value, constant: i64) -> Value {
-        let right = self.graph.constant(if op == BinaryOp::Shr { Type::Int } else { self.graph[left].ty }, constant);
-        self.binary(op, left, right)
     }
 }

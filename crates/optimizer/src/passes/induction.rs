@@ -1,15 +1,32 @@
 //! Gives loop counters their ranges. `i` in `for (int i = 0; i < n; i++)` is never negative, which is half of every
 //! bounds check on it.
+//!
+//! With `i += 2` or `i <= n` that holds only if `n` is not close to the highest int, which a guard then sees to.
+
+use rung_events::TrapReason;
 
 use super::Unit;
-use super::loops::{Counter, Preheader};
+use super::code::Code;
+use super::loops::{self, Counter, Homes, Preheader};
+use crate::context::Context;
+use crate::fold::Question;
+use crate::ir::{Condition, Facts, Graph, Node, Op, Origin, Type};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
+    let mut homes = Homes::find(graph, cfg);
     let mut has_changed = false;
     for id in cfg.loops.ids().rev() {
         let Some(preheader) = Preheader::of(graph, cfg, id) else { continue };
-        for counter in Counter::all(graph, cfg, id, preheader) {
+        for mut counter in Counter::all(graph, cfg, id, preheader) {
+            if counter.furthest(graph).is_none()
+                && homes.is_outside(cfg, counter.limit, id)
+                && let Some(start) = loops::origin(graph, cfg, id)
+                && let Some(bounded) = guard_against_wrapping(graph, cx, preheader, counter, start)
+            {
+                graph[preheader.block].nodes.iter().for_each(|&node| homes.set(node, preheader.block));
+                counter = bounded;
+            }
             let Some(furthest) = counter.furthest(graph) else { continue };
             let mut facts = graph[counter.first].facts;
             if counter.step > 0 {
@@ -17,9 +34,36 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
             } else {
                 facts.min = facts.min.min(furthest);
             }
-            graph[counter.phi].facts = cx.meet(&graph[counter.phi].facts, &facts);
-            has_changed = true;
+            let facts = cx.meet(&graph[counter.phi].facts, &facts);
+            has_changed |= std::mem::replace(&mut graph[counter.phi].facts, facts) != facts;
         }
     }
     has_changed
+}
+
+fn guard_against_wrapping(
+    graph: &mut Graph,
+    cx: &Context<'_>,
+    preheader: Preheader,
+    counter: Counter,
+    start: Origin,
+) -> Option<Counter> {
+    let trap = cx.guess(start.method, start.bci, TrapReason::CounterWrap)?;
+    let whole = Facts::of_type(Type::Int);
+    let overshoot = counter.step + counter.to_last;
+    let (condition, edge, safe) = match counter.step > 0 {
+        true => (Condition::Le, whole.max - overshoot, Facts { max: whole.max - overshoot, ..whole }),
+        false => (Condition::Ge, whole.min - overshoot, Facts { min: whole.min - overshoot, ..whole }),
+    };
+    let known = graph[counter.limit].facts;
+    if known.min > safe.max || known.max < safe.min {
+        return None;
+    }
+    let state = preheader.state(graph)?;
+    let limit = Code::at_end_of(graph, cx, preheader.block, |code| {
+        let is_safe = Question::compare(condition, counter.limit, code.graph.constant(Type::Int, edge));
+        let guard = code.guard(is_safe, trap, state)?;
+        Some(code.emit(Node::new(Op::Refine, Type::Int, &[counter.limit, guard]).with_facts(safe)))
+    })?;
+    Some(counter.set_limit(graph, limit))
 }

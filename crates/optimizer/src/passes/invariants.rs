@@ -6,12 +6,12 @@
 
 use std::mem::take;
 
-use rung_events::TrapReason;
+use rung_events::{LoopOutcome, TrapReason};
 
-use super::Unit;
 use super::loops::{Homes, Preheader};
 use super::memory::Writes;
-use crate::ir::{BinaryOp, Graph, Op, Order, Type, Value};
+use super::{INVARIANTS, Unit};
+use crate::ir::{Alias, BinaryOp, Graph, Op, Order, Type, Value};
 
 /// A guard moves only from a block that runs on this part of the trips.
 const MIN_SHARE_OF_TRIPS: f32 = 0.1;
@@ -46,6 +46,9 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                     }
                     _ => can_move(graph, node, &writes[id]),
                 };
+                if let Some(outcome) = outcome(graph[node].op, moves, &writes[id]).filter(|_| is_invariant) {
+                    cx.decisions.record(INVARIANTS.name, graph[node].origin, outcome);
+                }
                 if moves {
                     graph.insert_before_terminator(preheader.block, node);
                     homes.set(node, preheader.block);
@@ -58,6 +61,17 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         }
     }
     has_changed
+}
+
+/// What there is to say of a node with invariant inputs.
+fn outcome(op: Op, moves: bool, writes: &Writes) -> Option<LoopOutcome> {
+    match op {
+        Op::Load(access) if matches!(access.alias, Alias::Immutable | Alias::Vm) => None,
+        Op::Load(_) if moves => Some(LoopOutcome::LoadHoisted),
+        Op::Load(access) => writes.may_change(access.alias).then_some(LoopOutcome::LoadKept),
+        Op::Guard(..) => Some(if moves { LoopOutcome::GuardHoisted } else { LoopOutcome::GuardKept }),
+        _ => None,
+    }
 }
 
 /// Whether a node with invariant inputs is safe to run, and gives the same result, ahead of the loop.

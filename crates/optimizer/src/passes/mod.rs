@@ -5,6 +5,7 @@
 mod blocks;
 mod cards;
 mod checks;
+mod code;
 mod constants;
 mod copies;
 mod dead_code;
@@ -17,16 +18,21 @@ mod loads;
 mod loops;
 mod memory;
 mod numbering;
+mod peeling;
 mod polls;
 mod range_checks;
 mod refinements;
 mod selects;
+mod strength;
 mod threading;
+mod unrolling;
+mod unswitching;
+mod vectors;
 
 use rung_events::CompileFailure;
 
 use crate::context::Context;
-use crate::ir::{self, Cfg, Graph};
+use crate::ir::{self, Cfg, Graph, RegionCopy};
 
 /// A graph, with its current analysis.
 pub(crate) struct Unit<'a> {
@@ -61,10 +67,15 @@ passes! {
     ESCAPES = "remove-allocations", escapes, false;
     INDUCTION = "bound-counters", induction, false;
     INVARIANTS = "hoist-invariants", invariants, false;
+    UNSWITCHING = "unswitch-loops", unswitching, false;
+    PEELING = "peel-loops", peeling, false;
     RANGE_CHECKS = "hoist-range-checks", range_checks, false;
     POLLS = "drop-polls", polls, false;
     SELECTS = "form-selects", selects, false;
     DIVISIONS = "multiply-to-divide", divisions, false;
+    VECTORS = "vectorize", vectors, false;
+    STRENGTH = "reduce-strength", strength, false;
+    UNROLLING = "unroll-loops", unrolling, false;
     CARDS = "drop-card-marks", cards, false;
     FREQUENCIES = "compute-frequencies", frequencies, true;
     REFINEMENTS = "drop-refinements", refinements, true;
@@ -125,17 +136,51 @@ impl<'a> Unit<'a> {
     /// Optimizes loops, and leaves the graph as the backend wants it.
     pub fn finish(&mut self) -> Outcome {
         if !self.cfg.loops.is_empty() {
-            self.run_all(&[INDUCTION, CONSTANTS, NUMBERING, CHECKS, FREQUENCIES])?;
-            if self.run(&INVARIANTS)? | self.run(&RANGE_CHECKS)? {
-                self.run_all(&[NUMBERING, LOADS, CHECKS, INVARIANTS])?;
-            }
-            self.run(&POLLS)?;
+            self.thin_out_loops()?;
         }
         self.run_all(&[DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS])?;
         if self.run(&SELECTS)? {
             self.run_all(&[BLOCKS, DEAD_CODE])?;
         }
+        if !self.cfg.loops.is_empty() {
+            self.widen_loops()?;
+        }
         self.run_all(&[CARDS, FREQUENCIES])
+    }
+
+    /// Moves out of loops what need not be done on every trip.
+    fn thin_out_loops(&mut self) -> Outcome {
+        self.run_all(&[INDUCTION, CONSTANTS, NUMBERING, CHECKS, FREQUENCIES])?;
+        let mut has_moved = self.run(&INVARIANTS)?;
+        for copying in [UNSWITCHING, UNSWITCHING, PEELING] {
+            if self.run(&copying)? {
+                self.run_all(&[COPIES, CONSTANTS, BLOCKS, NUMBERING, CHECKS, CONSTANTS, FREQUENCIES, INVARIANTS])?;
+                has_moved = true;
+            }
+        }
+        // A limit that has just left its loop can be guarded.
+        if self.run(&INDUCTION)? {
+            self.run_all(&[CONSTANTS, CHECKS])?;
+        }
+        if self.run(&RANGE_CHECKS)? | has_moved {
+            self.run_all(&[NUMBERING, LOADS, CHECKS, INVARIANTS])?;
+        }
+        if self.run(&POLLS)? && self.cfg.loops.len() > 1 {
+            self.run_all(&[FREQUENCIES, INVARIANTS])?;
+        }
+        Ok(())
+    }
+
+    /// Lets each turn of a loop make several trips.
+    fn widen_loops(&mut self) -> Outcome {
+        self.run(&FREQUENCIES)?;
+        if self.run(&VECTORS)? {
+            self.run(&FREQUENCIES)?;
+        }
+        if self.run(&STRENGTH)? | self.run(&UNROLLING)? {
+            self.run_all(&[COPIES, BLOCKS, CONSTANTS, REFINEMENTS])?;
+        }
+        self.run(&DEAD_CODE).map(drop)
     }
 
     fn run_all(&mut self, passes: &[Pass]) -> Outcome {
@@ -164,6 +209,14 @@ impl<'a> Unit<'a> {
             true => ir::verify(self.graph).map_err(|fault| CompileFailure::Internal(format!("after {step}: {fault}"))),
             false => Ok(()),
         }
+    }
+
+    /// A pass that copies regions ends with this, which says whether it has copied any.
+    fn reconnect(&mut self, regions: &[Vec<RegionCopy>]) -> bool {
+        if !regions.is_empty() {
+            self.cfg = ir::reconnect(self.graph, regions);
+        }
+        !regions.is_empty()
     }
 
     /// A pass that has changed edges ends with this.

@@ -5,16 +5,21 @@
 //! nothing between them has wrapped. As with any moved guard, one failure keeps the check in the loop from then on.
 
 use rung_abi::code::Trap;
-use rung_events::{LoopOutcome, TrapReason};
+use rung_events::{LoopOutcome, RangeCheckKept, TrapReason};
 
-use super::loops::{Counter, Homes, Preheader, slope};
+use super::code::Code;
+use super::loops::{Counter, Homes, Preheader};
 use super::{RANGE_CHECKS, Unit};
-use crate::context::Context;
-use crate::fold::{self, Question};
-use crate::ir::{BinaryOp, Block, Condition, Graph, Node, Op, StateId, Test, Type, UnaryOp, Value};
+use crate::fold::Question;
+use crate::ir::{BinaryOp, Condition, Graph, Node, Op, StateId, Test, Type, Value};
 
 /// Guards cost more than they save in a loop whose checks run fewer times than this.
 const MIN_RUNS: f32 = 6.0;
+/// Limits on a linear expression, which keep its value within a long.
+const MAX_DEPTH: usize = 3;
+const MAX_FACTOR: i64 = 1 << 9;
+
+type IsInvariant<'a> = &'a dyn Fn(Value) -> bool;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
@@ -27,37 +32,36 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         counters.retain(|counter| is_invariant(counter.limit));
         let mut entry_state = None;
         for &block in cfg.loops[id].blocks.iter().filter(|&&block| cfg.loop_of(block) == Some(id)) {
-            if counters.is_empty() || graph[block].frequency < MIN_RUNS * graph[preheader.block].frequency {
-                continue;
-            }
+            let is_hot = graph[block].frequency >= MIN_RUNS * graph[preheader.block].frequency || cx.options.is_eager;
             for position in 0..graph[block].nodes.len() {
-                let check = graph[block].nodes[position];
-                let Op::Guard(Test::Compare(condition), trap) = graph[check].op else { continue };
-                let (index, bound) = (graph[check].inputs[0], graph[check].inputs[1]);
-                let is_range_check = match condition {
-                    Condition::Below => graph[bound].facts.min >= 0,
-                    Condition::Lt | Condition::Le | Condition::Gt | Condition::Ge => true,
-                    _ => false,
-                };
-                if !is_range_check || !trap.invalidates || graph[index].ty != Type::Int || !is_invariant(bound) {
-                    continue;
-                }
+                let node = graph[block].nodes[position];
+                let Some((check, trap)) = range_check(graph, node) else { continue };
                 let has_passed = |&&Counter { passed: (at, from), .. }: &&Counter| {
                     cfg.dominates(at, block) && (at != block || from <= position)
                 };
-                let linear = |counter: &Counter| Some((*counter, slope(graph, index, counter.phi, &is_invariant)?));
-                if let Some((counter, slope)) = counters.iter().filter(has_passed).find_map(linear)
-                    && let Some(trap) = cx.guess(trap.method, trap.bci, TrapReason::HoistedGuard)
-                    && let Some(state) = *entry_state.get_or_insert_with(|| preheader.state(graph))
-                {
-                    let jump = graph[preheader.block].nodes.pop();
-                    let mut ahead =
-                        Ahead { graph, cx, block: preheader.block, trap, state, is_invariant: &is_invariant };
-                    ahead.guard_ends(counter, slope, Question::compare(condition, index, bound));
-                    graph[preheader.block].nodes.extend(jump);
-                    cx.decisions.record(RANGE_CHECKS.name, graph[check].origin, LoopOutcome::RangeCheckHoisted);
-                    graph[check] = Node::new(Op::Anchor, Type::Void, &[]);
-                    has_changed = true;
+                let passed: Vec<Counter> = counters.iter().filter(has_passed).copied().collect();
+                let hoisted = Index::of(graph, check, &passed, &is_invariant).and_then(|index| {
+                    let trap = cx
+                        .guess(trap.method, trap.bci, TrapReason::HoistedGuard)
+                        .ok_or(RangeCheckKept::FailedBefore)?;
+                    is_hot.then_some(()).ok_or(RangeCheckKept::FewTrips)?;
+                    let state = *entry_state.get_or_insert_with(|| preheader.state(graph));
+                    Ok((index, trap, state.ok_or(RangeCheckKept::NotCounted)?))
+                });
+                graph.origin = graph[node].origin;
+                match hoisted {
+                    Ok((index, trap, state)) => {
+                        Code::at_end_of(graph, cx, preheader.block, |code| {
+                            Ahead { code, trap, state, is_invariant: &is_invariant }.guard_ends(index, check);
+                        });
+                        graph[node] = Node::new(Op::Anchor, Type::Void, &[]);
+                        cx.decisions.record(RANGE_CHECKS.name, graph.origin, LoopOutcome::RangeCheckHoisted);
+                        has_changed = true;
+                    }
+                    Err(why) if trap.reason == TrapReason::IndexOutOfBounds => {
+                        cx.decisions.record(RANGE_CHECKS.name, graph.origin, LoopOutcome::RangeCheckKept(why));
+                    }
+                    Err(_) => {}
                 }
             }
         }
@@ -66,30 +70,107 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     has_changed
 }
 
-/// Appends to a preheader.
-struct Ahead<'a> {
-    graph: &'a mut Graph,
-    cx: &'a Context<'a>,
-    block: Block,
-    trap: Trap,
-    state: StateId,
-    is_invariant: &'a dyn Fn(Value) -> bool,
+fn range_check(graph: &Graph, node: Value) -> Option<(Question, Trap)> {
+    let Op::Guard(Test::Compare(condition), trap) = graph[node].op else { return None };
+    let check = Question::of(graph, node)?;
+    let is_ordering = match condition {
+        Condition::Below => graph[check.right].facts.min >= 0,
+        Condition::Lt | Condition::Le | Condition::Gt | Condition::Ge => true,
+        _ => false,
+    };
+    (is_ordering && trap.invalidates && graph[check.left].ty == Type::Int).then_some((check, trap))
 }
 
-impl Ahead<'_> {
-    fn guard_ends(&mut self, counter: Counter, slope: i64, check: Question) {
-        let index = check.left;
-        let (first, limit, to_last) =
-            (self.long(counter.first), self.long(counter.limit), self.constant(counter.to_last));
-        let last = self.binary(BinaryOp::Add, limit, to_last);
-        if counter.furthest(self.graph).is_none() {
+/// How a checked value follows from a counter.
+#[derive(Clone, Copy)]
+struct Index {
+    counter: Counter,
+    rises_with_counter: bool,
+    /// An invariant that the counter is multiplied by, as in `row * width + column`. It is guessed not to be negative.
+    factor: Option<Value>,
+}
+
+impl Index {
+    fn of(
+        graph: &Graph,
+        check: Question,
+        counters: &[Counter],
+        is_invariant: IsInvariant<'_>,
+    ) -> Result<Self, RangeCheckKept> {
+        if counters.is_empty() {
+            return Err(RangeCheckKept::NotCounted);
+        }
+        if !is_invariant(check.right) {
+            return Err(RangeCheckKept::Array);
+        }
+        let linear = |&counter: &Counter| match slope(graph, check.left, counter.phi, is_invariant, MAX_DEPTH) {
+            Some(slope) => Some(Self { counter, rises_with_counter: slope > 0, factor: None }),
+            None => {
+                let factor = factor(graph, check.left, counter.phi, is_invariant, MAX_DEPTH)?;
+                Some(Self { counter, rises_with_counter: true, factor: Some(factor) })
+            }
+        };
+        counters.iter().find_map(linear).ok_or(RangeCheckKept::Index)
+    }
+}
+
+/// How much `value` grows for each 1 that the counter does, if that is a constant.
+fn slope(graph: &Graph, value: Value, counter: Value, is_invariant: IsInvariant<'_>, depth: usize) -> Option<i64> {
+    let value = graph.unrefined(value);
+    if value == counter || is_invariant(value) {
+        return Some((value == counter).into());
+    }
+    let (Op::Binary(op), 1..) = (graph[value].op, depth) else { return None };
+    let of = |index| slope(graph, graph.input(value, index), counter, is_invariant, depth - 1);
+    let constant = || graph.bits_of(graph.input(value, 1));
+    match op {
+        BinaryOp::Add => Some(of(0)? + of(1)?),
+        BinaryOp::Sub => Some(of(0)? - of(1)?),
+        BinaryOp::Mul => Some(of(0)? * constant().filter(|factor| factor.abs() <= MAX_FACTOR)?),
+        BinaryOp::Shl => Some(of(0)? << constant().filter(|count| (0..=MAX_FACTOR.ilog2().into()).contains(count))?),
+        _ => None,
+    }
+}
+
+/// The `n` of `counter * n`, if `value` is that plus invariants.
+fn factor(graph: &Graph, value: Value, counter: Value, is_invariant: IsInvariant<'_>, depth: usize) -> Option<Value> {
+    let value = graph.unrefined(value);
+    let (Op::Binary(op @ (BinaryOp::Add | BinaryOp::Mul)), 1..) = (graph[value].op, depth) else { return None };
+    let (varying, fixed) = match [0, 1].map(|index| graph.unrefined(graph.input(value, index))) {
+        [left, right] if is_invariant(right) => (left, right),
+        [left, right] if is_invariant(left) => (right, left),
+        _ => return None,
+    };
+    match op {
+        BinaryOp::Mul => (varying == counter).then_some(fixed),
+        _ => factor(graph, varying, counter, is_invariant, depth - 1),
+    }
+}
+
+/// Appends to a preheader.
+struct Ahead<'a, 'b> {
+    code: &'a mut Code<'b>,
+    trap: Trap,
+    state: StateId,
+    is_invariant: IsInvariant<'a>,
+}
+
+impl Ahead<'_, '_> {
+    fn guard_ends(&mut self, Index { counter, rises_with_counter, factor }: Index, check: Question) {
+        let [first, limit] = [counter.first, counter.limit].map(|end| self.code.convert(Type::Long, end));
+        let last = self.code.with_constant(BinaryOp::Add, limit, counter.to_last);
+        if counter.furthest(self.code.graph).is_none() {
             let (condition, end) = if counter.step > 0 { (Condition::Le, i32::MAX) } else { (Condition::Ge, i32::MIN) };
             let safe = self.constant(i64::from(end) - counter.step);
-            self.guard(Question::compare(condition, last, safe));
+            self.guard(condition, last, safe);
         }
-        let (least, most) = if (counter.step > 0) == (slope > 0) { (first, last) } else { (last, first) };
-        let (least, most) = (self.evaluate(index, counter.phi, least), self.evaluate(index, counter.phi, most));
-        let bound = self.long(check.right);
+        if let Some(factor) = factor {
+            let zero = self.code.graph.int(0);
+            self.guard(Condition::Ge, factor, zero);
+        }
+        let ends = if (counter.step > 0) == rises_with_counter { [first, last] } else { [last, first] };
+        let [least, most] = ends.map(|end| self.evaluate(check.left, counter.phi, end));
+        let bound = self.code.convert(Type::Long, check.right);
         let (min, max) = (self.constant(i32::MIN.into()), self.constant(i32::MAX.into()));
         let (below, above) = match check.test {
             Test::Compare(Condition::Below) => ((Condition::Ge, self.constant(0)), (Condition::Lt, bound)),
@@ -97,41 +178,30 @@ impl Ahead<'_> {
             Test::Compare(lower) => ((lower, bound), (Condition::Le, max)),
             _ => unreachable!("a range check compares ints"),
         };
-        self.guard(Question::compare(below.0, least, below.1));
-        self.guard(Question::compare(above.0, most, above.1));
+        self.guard(below.0, least, below.1);
+        self.guard(above.0, most, above.1);
     }
 
     /// `value` as a long, on the trip on which the counter is `at`.
     fn evaluate(&mut self, value: Value, counter: Value, at: Value) -> Value {
-        let value = self.graph.unrefined(value);
-        match self.graph[value].op {
+        let value = self.code.graph.unrefined(value);
+        match self.code.graph[value].op {
             _ if value == counter => at,
             Op::Binary(op) if !(self.is_invariant)(value) => {
-                let (left, right) =
-                    (self.evaluate(self.graph.input(value, 0), counter, at), self.graph.input(value, 1));
+                let [left, right] = [0, 1].map(|index| self.code.graph.input(value, index));
+                let left = self.evaluate(left, counter, at);
                 let right = if op == BinaryOp::Shl { right } else { self.evaluate(right, counter, at) };
-                self.binary(op, left, right)
+                self.code.binary(op, left, right)
             }
-            _ => self.long(value),
+            _ => self.code.convert(Type::Long, value),
         }
     }
 
     fn constant(&mut self, value: i64) -> Value {
-        self.graph.constant(Type::Long, value)
+        self.code.graph.constant(Type::Long, value)
     }
 
-    fn long(&mut self, int: Value) -> Value {
-        fold::emit(self.graph, self.cx, self.block, Node::new(Op::Unary(UnaryOp::Convert), Type::Long, &[int]))
-    }
-
-    fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
-        fold::emit(self.graph, self.cx, self.block, Node::new(Op::Binary(op), Type::Long, &[left, right]))
-    }
-
-    fn guard(&mut self, mut question: Question) {
-        if question.settle(self.graph, self.cx) != Some(true) {
-            let guard = Node::new(Op::Guard(question.test, self.trap), Type::Void, &[question.left, question.right]);
-            self.graph.append(self.block, guard.with_state(self.state));
-        }
+    fn guard(&mut self, condition: Condition, left: Value, right: Value) {
+        self.code.guard(Question::compare(condition, left, right), self.trap, self.state);
     }
 }

@@ -2,6 +2,7 @@
 
 mod fake;
 mod inlining;
+mod loops;
 mod passes;
 mod speculation;
 

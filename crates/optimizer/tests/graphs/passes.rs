@@ -1,7 +1,7 @@
 use rung_events::TrapReason;
 use rung_optimizer::Options;
 
-use crate::{Fake, Ir, optimize, optimize_on, optimize_with};
+use crate::{Fake, Ir, optimize, optimize_with};
 
 const LOAD_X: &str = "Load Int field+8";
 const NULL_CHECK: &str = "Guard NullPointer";
@@ -9,7 +9,9 @@ const BOUNDS_CHECK: &str = "Guard IndexOutOfBounds";
 
 /// Loops are left on one trip in 100.
 fn with_long_loops(name: &str, failed: &[TrapReason]) -> Ir {
-    optimize_on(name, &Fake { branches: Some([10, 990]), failed: failed.to_vec(), ..Fake::default() })
+    let host = Fake { branches: Some([10, 990]), failed: failed.to_vec(), ..Fake::default() };
+    let disabled_passes = ["peel-loops", "unroll-loops"].map(String::from).to_vec();
+    optimize_with(name, &host, Options { disabled_passes, ..Default::default() })
 }
 
 #[test]
@@ -89,13 +91,6 @@ fn an_invariant_load_leaves_its_loop_but_never_its_guard() {
 fn a_load_stays_in_a_loop_that_may_change_it() {
     with_long_loops("written", &[]).has_in_loops(1, LOAD_X);
     optimize("spin").has_in_loops(1, "Load Int field+24 Ordered").has_in_loops(1, "Poll");
-}
-
-#[test]
-fn only_a_loop_that_is_sure_to_be_short_loses_its_poll() {
-    optimize("sum").has(0, "Poll");
-    optimize("mix").has(0, "Poll");
-    optimize("invariant").has(1, "Poll");
 }
 
 #[test]

@@ -16,6 +16,7 @@ mod moves;
 mod runtime;
 mod sites;
 mod switch;
+mod vectors;
 
 use rung_abi::stubs::SharedStubs;
 use rung_masm::registers::*;
@@ -201,6 +202,7 @@ impl<'a> Emitter<'a> {
         use Kind::*;
         match at.instruction.kind {
             Nothing => {}
+            Kernel(id) => self.kernel(at, &self.function.graph.kernels[id]),
             LoadFrame(_) | Load(..) | LoadRoot(_) | CurrentThread | Store(..) | Update(..) | MarkCard(_)
             | Atomic(..) | Fence | SpinWait | StoreArgument(..) => self.access(at),
             Move(_)

@@ -10,6 +10,7 @@ mod memory;
 mod peephole;
 mod prepare;
 mod usage;
+mod vectors;
 
 use std::mem::{replace, take};
 
@@ -129,6 +130,7 @@ impl Lowering {
                 self.add_use(inputs[0], Need::Alive);
                 self.push(Kind::Nothing);
             }
+            Op::Kernel(id) => self.kernel(node, id, &inputs),
             Op::New(class) => self.new_instance(node, class),
             Op::NewArray => self.new_array(node, inputs[0], inputs[1]),
             Op::NewMultiArray(class) => self.new_multi_array(node, class, &inputs),

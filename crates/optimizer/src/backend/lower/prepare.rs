@@ -2,10 +2,11 @@
 
 use rung_classfile::BasicType;
 
-use crate::ir::{BinaryOp, Cfg, Condition, Graph, Node, Op, Table, Test, Type, Value};
+use crate::ir::{Alias, BinaryOp, Cfg, Condition, Graph, Node, Op, Table, Test, Type, Value};
 
 pub fn prepare(graph: &mut Graph, cfg: &Cfg) {
     remove_trivial_phis(graph, cfg);
+    displace_indexes(graph, cfg);
     keep_references_narrow(graph, cfg);
     delay_increments(graph, cfg);
 }
@@ -19,6 +20,47 @@ fn remove_trivial_phis(graph: &mut Graph, cfg: &Cfg) {
             }
         }
     }
+    graph.apply_replacements();
+}
+
+/// Where `i + 1` is used for nothing but to index arrays, as in an unrolled loop, their addresses add the 1.
+fn displace_indexes(graph: &mut Graph, cfg: &Cfg) {
+    const MAX_DISPLACEMENT: i64 = 1 << 16;
+    let nodes = || cfg.order.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)).copied();
+    let mut addends: Table<Value, Option<i32>> = Table::filled(graph.nodes.len(), None);
+    let mut sums = Vec::new();
+    for value in nodes().filter(|&value| graph[value].op == Op::Binary(BinaryOp::Add) && graph[value].ty == Type::Int) {
+        // An index is zero-extended, which is wrong for a negative part of a sum.
+        let addend = graph.bits_of(graph[value].inputs[1]).filter(|_| graph[graph[value].inputs[0]].facts.min >= 0);
+        addends[value] = addend.filter(|addend| addend.abs() < MAX_DISPLACEMENT).map(|addend| addend as i32);
+        sums.extend(addends[value].map(|_| value));
+    }
+    let indexes_element = |node: &Node| match node.op {
+        Op::Load(access) | Op::Store { access, .. } => {
+            matches!(access.alias, Alias::Element(_)) && node.inputs.len() == 2 + usize::from(node.ty == Type::Void)
+        }
+        _ => false,
+    };
+    let (mut accesses, mut is_seen) = (Vec::new(), Table::filled(graph.states.len(), false));
+    for value in nodes().filter(|_| !sums.is_empty()) {
+        let node = &graph[value];
+        accesses.extend(indexes_element(node).then_some(value));
+        let others = node.inputs.iter().zip(0..).filter(|&(_, position)| position != 1 || !indexes_element(node));
+        others.for_each(|(&input, _)| addends[input] = None);
+        if let Some(state) = node.state.filter(|&state| !std::mem::replace(&mut is_seen[state], true)) {
+            graph.visit_state_values(state, |used| addends[used] = None);
+        }
+    }
+    for value in accesses {
+        let index = graph[value].inputs[1];
+        let base = addends[index].map(|addend| (graph[index].inputs[0], addend));
+        if let (Some((base, addend)), Node { op: Op::Load(access) | Op::Store { access, .. }, inputs, .. }) =
+            (base, &mut graph[value])
+        {
+            (inputs[1], access.offset) = (base, access.offset + (addend << access.shift));
+        }
+    }
+    sums.into_iter().filter(|&sum| addends[sum].is_some()).for_each(|sum| graph.delete(sum));
     graph.apply_replacements();
 }
 
