@@ -70,6 +70,7 @@ pub fn run(options: &Options) -> Result<()> {
 
     let started = Instant::now();
     let tally = campaign(&runner, &modes, first, options)?;
+    print_decisions(&tally);
     print_coverage(&modes, &tally);
     println!("{} programs in {:.0?}, {} findings", tally.programs, started.elapsed(), tally.failures.len());
     if tally.failures.is_empty() {
@@ -126,6 +127,20 @@ impl Tally {
             let place = package(&failure).unwrap_or_else(|| "library code".into());
             println!("{place}, mode {}: {}", failure.mode.name, failure.fault);
             self.failures.push(failure);
+        }
+    }
+}
+
+/// How often each reason was given for the programs' own methods, over all modes.
+fn print_decisions(tally: &Tally) {
+    let mut all = Coverage::default();
+    tally.coverage.iter().for_each(|(coverage, _)| all.add(coverage));
+    let decisions: Vec<_> = all.decisions.iter().collect();
+    for of_pass in decisions.chunk_by(|(one, _), (other, _)| one.pass == other.pass) {
+        println!("{}", of_pass[0].0.pass);
+        for group in of_pass.chunk_by(|(one, _), (other, _)| one.is_declined == other.is_declined) {
+            let counts: Vec<_> = group.iter().map(|(decision, count)| format!("{} {count}", decision.reason)).collect();
+            println!("  {}: {}", if group[0].0.is_declined { "declined" } else { "applied" }, counts.join(", "));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use rung_generator::{DRIVER_SOURCE, Program};
+use rung_generator::{HARNESS, Program};
 use rung_java_home::Jdk;
 use tempfile::TempDir;
 
@@ -38,7 +38,7 @@ impl Batch {
         let mut batch = Self { cases, expected: Vec::new(), folder: tempfile::tempdir()? };
         Self::write(jdk, &batch.cases, batch.folder())?;
         let mut java = Command::new(jdk.tool("java"));
-        java.args(["-Xint", "-XX:+UseSerialGC"]);
+        java.args(["-Xint", "-XX:+UseSerialGC", "-Xss512k"]);
         for (outcome, case) in
             process::run(&mut java, batch.folder(), &batch.cases, REFERENCE_PATIENCE)?.into_iter().zip(&batch.cases)
         {
@@ -54,9 +54,12 @@ impl Batch {
     pub fn write(jdk: &Jdk, cases: &[Case], folder: &Path) -> Result<()> {
         let mut javac = Command::new(jdk.tool("javac"));
         javac.current_dir(folder).args(["-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1", "-J-Xms256m"]);
-        javac.args(["-nowarn", "-proc:none", "-XDstringConcat=inline", "harness/Driver.java"]);
+        javac.args(["-nowarn", "-proc:none", "-XDstringConcat=inline"]);
         fs::create_dir_all(folder.join("harness"))?;
-        fs::write(folder.join("harness/Driver.java"), DRIVER_SOURCE)?;
+        for (path, source) in HARNESS {
+            fs::write(folder.join(path), source)?;
+            javac.arg(path);
+        }
         for Case { package, program } in cases {
             let main = Path::new(package).join("Main");
             fs::create_dir_all(folder.join(package))?;

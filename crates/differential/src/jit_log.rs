@@ -24,6 +24,15 @@ pub struct Coverage {
     pub inlined_deopts: u64,
     /// By reason.
     pub invalidations: BTreeMap<String, u64>,
+    /// What the optimizer did or declined to do, and how often.
+    pub decisions: BTreeMap<Decision, u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Decision {
+    pub pass: String,
+    pub is_declined: bool,
+    pub reason: String,
 }
 
 impl Coverage {
@@ -37,6 +46,9 @@ impl Coverage {
         self.inlined_deopts += other.inlined_deopts;
         for (reason, count) in &other.invalidations {
             *self.invalidations.entry(reason.clone()).or_default() += count;
+        }
+        for (decision, count) in &other.decisions {
+            *self.decisions.entry(decision.clone()).or_default() += count;
         }
     }
 
@@ -59,6 +71,9 @@ struct Line {
     frames: u32,
     reason: String,
     detail: String,
+    pass: String,
+    applied: bool,
+    inlined: bool,
 }
 
 pub fn read(log: &Path, batch: &Batch, findings: &mut Vec<Finding>, coverage: &mut Coverage) -> Result<()> {
@@ -67,9 +82,8 @@ pub fn read(log: &Path, batch: &Batch, findings: &mut Vec<Finding>, coverage: &m
     let mut optimized: HashMap<String, u64> = HashMap::new();
     for text in BufReader::new(File::open(log)?).split(b'\n') {
         let text = text?;
-        // Most lines are about inlining. The last is cut short if the VM died.
-        let wanted = (!text.starts_with(br#"{"event":"inline""#)).then(|| serde_json::from_slice::<Line>(&text));
-        let Some(Ok(line)) = wanted else { continue };
+        // The last line is cut short if the VM died.
+        let Ok(line) = serde_json::from_slice::<Line>(&text) else { continue };
         let case = line.method.split_once('.').and_then(|(package, _)| cases.get(package).copied());
         // Tier 2 leaves methods with `jsr` alone by design.
         if line.event == "compile_failed" && line.reason != "subroutines" {
@@ -86,6 +100,11 @@ pub fn read(log: &Path, batch: &Batch, findings: &mut Vec<Finding>, coverage: &m
                     let calls = optimized.entry(line.method).or_default();
                     *calls = if line.osr { *calls } else { all_calls.saturating_sub(line.lower_tier_calls) };
                 }
+            }
+            "optimize" | "inline" => {
+                let pass = if line.event == "inline" { line.event } else { line.pass };
+                let decision = Decision { pass, is_declined: !(line.applied || line.inlined), reason: line.reason };
+                *coverage.decisions.entry(decision).or_default() += 1;
             }
             "deopt" => {
                 coverage.deopts += 1;

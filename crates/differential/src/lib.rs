@@ -17,7 +17,7 @@ use std::time::Duration;
 
 pub use batch::{Batch, Case};
 pub use blame::Blame;
-pub use jit_log::Coverage;
+pub use jit_log::{Coverage, Decision};
 pub use modes::{MODES, Mode};
 use process::Outcome;
 use rung_java_home::Jdk;

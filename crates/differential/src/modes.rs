@@ -7,8 +7,10 @@ pub struct Mode {
 }
 
 /// Tests stay out of the method that dispatches to them, so that each has its own entries in the log. Classes are
-/// loaded in real calls, so that compiled frames are on the stack when they are invalidated.
-const COMMON_OPTIONS: &str = "-Xmx64m --verify ir --dont-compile *.Main::call --dont-inline *.Main::grow*";
+/// loaded in real calls, so that compiled frames are on the stack when they are invalidated. Programs count on
+/// the harness and on methods called `opaque…` to stay calls, and some fill the stack.
+const COMMON_OPTIONS: &str = "-Xmx64m -Xss512k --verify ir --dont-compile *.Main::call \
+                              --dont-inline *.Main::grow*,*.Main*::opaque*,harness.Inputs::*";
 
 pub static MODES: [Mode; 8] = [
     Mode { name: "tier0", own_options: "--tier-stop 0" },

@@ -1,7 +1,7 @@
 package harness;
 
 /** Runs the programs whose packages are named, and prints a line per test with a checksum for each phase. */
-public abstract class Driver {
+public abstract class Driver extends Inputs {
     private static final int PHASES = 4;
     private static final int[] EDGES = {0, 1, -1, 127, 128, 255, 32768, 65535, Integer.MIN_VALUE, Integer.MAX_VALUE};
     /** Stack traces are slow, so only this many are read for one test in one phase. */
@@ -67,12 +67,6 @@ public abstract class Driver {
     /** The message, and the lines of the program's own frames. */
     private static long origin(Throwable e) {
         boolean hasFixedMessage = e instanceof ArithmeticException || e instanceof IndexOutOfBoundsException;
-        long sum = hasFixedMessage ? String.valueOf(e.getMessage()).hashCode() : 0;
-        for (StackTraceElement frame : e.getStackTrace()) {
-            if (frame.getClassName().contains(".Main")) {
-                sum = sum * 31 + frame.getMethodName().hashCode() + frame.getLineNumber();
-            }
-        }
-        return sum;
+        return (hasFixedMessage ? String.valueOf(e.getMessage()).hashCode() : 0) + place(e);
     }
 }

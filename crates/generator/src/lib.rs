@@ -1,6 +1,6 @@
 //! Writes random, terminating programs that are hard on a JIT, and makes them smaller.
 //!
-//! A program is a class `Main`, in a package of its own, that [`DRIVER_SOURCE`] runs. The driver calls each of its
+//! A program is a class `Main`, in a package of its own, that [`DRIVER_CLASS`] runs. The driver calls each of its
 //! tests (`t0`, `t1`, …) many times in each of four phases, and prints checksums. Later phases take branches, bring in
 //! classes and throw exceptions that the earlier ones never did.
 
@@ -16,7 +16,11 @@ pub use sketch::Cut;
 use sketch::Sketch;
 
 pub const DRIVER_CLASS: &str = "harness.Driver";
-pub const DRIVER_SOURCE: &str = include_str!("../java/Driver.java");
+/// The path and text of each source file that all programs share.
+pub const HARNESS: [(&str, &str); 2] = [
+    ("harness/Driver.java", include_str!("../java/Driver.java")),
+    ("harness/Inputs.java", include_str!("../java/Inputs.java")),
+];
 const PHASES: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

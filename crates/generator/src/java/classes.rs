@@ -1,20 +1,25 @@
 //! A whole program: helpers, a class hierarchy, more helpers, the tests, and what the driver calls.
 
 use super::method::{Helper, LATE_CLASSES, Library, Method, Theme, Variable};
+use super::receivers;
 use super::types::{LONGEST_ARRAY, Primitive, SHORTEST_ARRAY, Type};
 use crate::random::Random;
 use crate::sketch::{declaration, optional};
 
 /// The statics and small classes that every program starts with.
 const PRELUDE: &str = include_str!("../../java/Main.txt");
+/// The classes and methods that shapes use.
+const SUPPORT: &str = include_str!("../../java/Support.txt");
 const TESTS: usize = 4;
 /// Bytecodes that a test runs in one phase.
 const WORK: u32 = 150_000;
+const DEAREST_SHAPE: u32 = 1500;
 
 /// Returns the marked text, and how often each test is called in a phase.
 pub fn program(random: &Random) -> (String, Vec<u32>) {
-    let mut library = Library { classes: LATE_CLASSES + random.between(1, 8) as usize, ..Library::default() };
-    let mut text = String::from(PRELUDE);
+    let (classes, shapes) = (LATE_CLASSES + random.between(1, 8) as usize, random.pick(&[2, 3, 3, 4, 5, 8, 9, 12]));
+    let mut library = Library { classes, shapes, ..Library::default() };
+    let mut text = [PRELUDE, SUPPORT, &receivers::family(random, shapes)].concat();
     text.extend((0..2).map(|_| helper(random, &mut library, 40)));
     text += &hierarchy(random, &mut library);
     text.extend((0..2).map(|_| helper(random, &mut library, 150)));
@@ -106,8 +111,14 @@ fn test(random: &Random, library: &mut Library, index: usize) -> (String, u32) {
     let is_one_loop = random.one_in(8);
     let budget = if is_long || is_one_loop { 100 } else { random.pick(&[150, 400, 800]) };
     let mut method = Method::new(random, library, Primitive::Long, budget);
-    let body = method.body(random.between(3, 7), |method| {
+    // With little else around them, shapes get the optimization that they are meant for.
+    let is_shapes =
+        !is_long && !is_one_loop && !matches!(method.theme, Theme::Arithmetic | Theme::Ranges) && !random.one_in(3);
+    let body = method.body(if is_shapes { random.between(1, 3) } else { random.between(3, 7) }, |method| {
         method.budget += method.cost;
+        if is_shapes {
+            return shapes(method);
+        }
         // An array loop costs so much that the budget seldom has room for one.
         let starts_with_arrays = !is_long && !is_one_loop && (method.theme == Theme::Arrays || random.one_in(4));
         method.budget += if starts_with_arrays { 300 } else { 0 };
@@ -122,12 +133,25 @@ fn test(random: &Random, library: &mut Library, index: usize) -> (String, u32) {
     let calls = match (is_one_loop, is_long) {
         (true, _) => 1,
         (false, true) => 6000,
-        (false, false) => (WORK / method.cost).clamp(200, 1000),
+        (false, false) => (WORK / method.cost).clamp(150, 1000),
     };
     // The long run of one loop is made once, and not in each phase.
     let guard = if is_one_loop && is_long { "if (phase != 1) return 0;\n" } else { "" };
     let name = format!("t{index}");
     (declaration(&name, &format!("static long {name}(int x) {{\n{guard}{body}}}\n")), calls)
+}
+
+fn shapes(method: &mut Method<'_>) -> String {
+    let mut text = String::new();
+    for _ in 0..method.random.between(2, 3) {
+        method.budget = method.cost + DEAREST_SHAPE;
+        let shape = method.shape().unwrap_or_default();
+        text += &match method.random.one_in(4) {
+            true => format!("try {{\n{shape}}} catch (RuntimeException e) {{\nh++;\n}}\n"),
+            false => shape,
+        };
+    }
+    text
 }
 
 fn driver_methods(random: &Random, library: &Library, calls: &[u32]) -> String {

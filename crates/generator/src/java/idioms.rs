@@ -1,10 +1,8 @@
 //! Uses of the class library that a compiler sees through: boxes, handles, atomics, strings and small collections.
 
 use super::method::Method;
-use super::types::{BOOLEAN, Primitive, Type};
 
-/// Each is an `int`, and comes with its cost. `#` stands for any `int`, `$C` for a `Cell`, `$B` for a `Base`, `$O` for
-/// an `Op`, `$A` for an `int[]`, `$J` for a `long`, `$D` for a `double`, `$Z` for a `boolean` and `$R` for a rare one.
+/// [Templates](super::templates) for an `int`, each with its cost.
 const IDIOMS: &[(u32, &str)] = &[
     (20, "(int) (long) (Long) $J"),
     (20, "((Object) $D).hashCode()"),
@@ -50,27 +48,6 @@ impl Method<'_> {
         let calls_hierarchy = template.contains("$O") || template.contains("handled");
         let extra = if calls_hierarchy { self.library.virtual_cost? * 3 } else { 0 };
         self.afford(cost + extra).then_some(())?;
-        let mut text = String::new();
-        let mut letters = template.chars();
-        while let Some(letter) = letters.next() {
-            text += &match (letter, if letter == '$' { letters.next() } else { None }) {
-                ('#', _) => format!("({})", self.int(depth)),
-                (_, None) => letter.into(),
-                (_, Some('R')) => self.rare(),
-                (_, Some(hole)) => {
-                    let of = match hole {
-                        'C' => Type::Cell,
-                        'B' => Type::Base,
-                        'O' => Type::Op,
-                        'A' => Type::Array(Primitive::Int),
-                        'J' => Type::Value(Primitive::Long),
-                        'D' => Type::Value(Primitive::Double),
-                        _ => BOOLEAN,
-                    };
-                    format!("({})", self.expression(of, depth))
-                }
-            };
-        }
-        Some(text)
+        Some(self.fill(template, depth))
     }
 }

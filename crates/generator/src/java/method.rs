@@ -19,6 +19,8 @@ pub struct Library {
     pub helpers: Vec<Helper>,
     /// The subclasses of `Base`, `K0` onwards; the last [`LATE_CLASSES`] are first used on a rare path.
     pub classes: usize,
+    /// The classes that are a `Shape`, `S0` onwards.
+    pub shapes: usize,
     /// Of the dearest method of the hierarchy; `None` while the hierarchy is being written.
     pub virtual_cost: Option<u32>,
     /// Names are unique in the program, so that an unused one is easy to find.
@@ -53,6 +55,9 @@ pub enum Theme {
     Exceptions,
     Pressure,
     Library,
+    Loops,
+    /// Loads and stores that may or may not be to one place.
+    Memory,
     /// Comparisons among a few values, of which some settle others.
     Ranges,
 }
@@ -77,7 +82,18 @@ impl<'a> Method<'a> {
     /// The method has an `int x` besides the parameters that it is given later.
     pub fn new(random: &'a Random, library: &'a mut Library, result: Primitive, budget: u32) -> Self {
         use Theme::*;
-        let theme = random.pick(&[Arithmetic, Arrays, Objects, Objects, Calls, Exceptions, Pressure, Library, Ranges]);
+        let theme = random.weighted(&[
+            (2, Arithmetic),
+            (4, Arrays),
+            (5, Objects),
+            (3, Calls),
+            (3, Exceptions),
+            (2, Pressure),
+            (2, Library),
+            (3, Loops),
+            (3, Memory),
+            (2, Ranges),
+        ]);
         let variables = vec![Variable { name: "x".into(), of: INT }];
         let (loops, written) = Default::default();
         Self { random, library, theme, variables, loops, written, result, repeats: 1, cost: 0, budget }
@@ -119,6 +135,11 @@ impl<'a> Method<'a> {
 
     pub fn number_type(&self) -> Primitive {
         self.random.weighted(&Primitive::NUMBERS)
+    }
+
+    /// More even than [`Self::number_type`], since each type of array has code of its own.
+    pub fn element_type(&self) -> Primitive {
+        if self.random.one_in(4) { Primitive::Int } else { self.random.pick(&Primitive::ALL[1..]) }
     }
 
     pub fn any_type(&self) -> Type {

@@ -9,9 +9,13 @@ mod idioms;
 mod loops;
 mod method;
 mod numbers;
+mod receivers;
 mod references;
+mod shapes;
 mod statements;
+mod templates;
 mod types;
+mod vectors;
 
 pub use classes::program;
 

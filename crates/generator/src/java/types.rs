@@ -29,6 +29,19 @@ impl Primitive {
         b"zbcsijfd"[self as usize].into()
     }
 
+    pub fn box_name(self) -> &'static str {
+        ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"][self as usize]
+    }
+
+    /// What to put before a number in parentheses to get its bits. All NaNs get the same.
+    pub fn to_bits(self) -> &'static str {
+        match self {
+            Float => "Float.floatToIntBits",
+            Double => "Double.doubleToLongBits",
+            _ => "(long) ",
+        }
+    }
+
     pub fn is_floating(self) -> bool {
         matches!(self, Float | Double)
     }
@@ -85,9 +98,7 @@ impl Type {
     pub fn digest(self, name: &str) -> String {
         match self {
             Self::Value(Boolean) => format!("({name} ? 1 : 2)"),
-            // These give all NaNs the same bits.
-            Self::Value(Float) => format!("Float.floatToIntBits({name})"),
-            Self::Value(Double) => format!("Double.doubleToLongBits({name})"),
+            Self::Value(number @ (Float | Double)) => format!("{}({name})", number.to_bits()),
             Self::Value(_) | Self::Boxed => name.into(),
             Self::Array(element) => {
                 let digest = |index| Self::Value(element).digest(&format!("{name}[{index}]"));
