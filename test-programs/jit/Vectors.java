@@ -61,6 +61,9 @@ public class Vectors {
         all.put("product", (n, k) -> { long product = k; for (int i = 0; i < n; i++) { product *= l1[i] | 1; } return product; });
         all.put("bits", (n, k) -> { int or = 0, and = -1; long xor = k; for (int i = 0; i < n; i++) { or |= 1 << i1[i]; and &= i2[i] | 0xffff; xor ^= l1[i]; } return or + and + xor; });
         all.put("extremes", (n, k) -> { int low = k; long high = k; for (int i = 0; i < n; i++) { low = Math.min(low, i1[i]); long x = l1[i]; if (x > high) high = x; } return low + high; });
+        all.put("hash", (n, k) -> { int hash = k; for (int i = 0; i < n; i++) { hash = 31 * hash + (b1[i] & 255); } return hash; });
+        all.put("hash of longs", (n, k) -> { int hash = k; for (int i = 0; i < n; i++) { hash = (int) (l1[i] >>> 17) - 1000003 * hash * -1; } return hash; });
+        all.put("hash of halves", (n, k) -> { int hash = k; for (int i = 0; i < n; i++) { hash = hash * -77 + (int) (l1[i] >>> 32); } return hash; });
         all.put("count", (n, k) -> { int count = 0; for (int i = 0; i < n; i++) { if (d1[i] > 0) count++; } return count; });
         all.put("place of maximum", (n, k) -> { int best = 0, at = -1; for (int i = 0; i < n; i++) { int x = i1[i]; if (x > best) { best = x; at = i; } } return at; });
         all.put("running sum", (n, k) -> { int sum = 0; for (int i = 0; i < n; i++) { sum += i1[i]; i2[i] = sum; } return sum; });

@@ -26,15 +26,15 @@ pub struct Step {
     pub action: Action,
     pub result: Option<Slot>,
     pub sources: SmallVec<[Slot; 3]>,
+    /// The last source, or where a store goes.
+    pub element: Option<Element>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
     Compute(Avx, Width),
-    /// An operation whose one source is memory.
-    Load(Avx, Width, Element),
     /// Of so many bytes.
-    Store(u32, Element),
+    Store(u32),
     /// The ints 0, 1, 2 and so on.
     NumberLanes(Width),
 }

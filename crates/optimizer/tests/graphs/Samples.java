@@ -35,8 +35,8 @@ class Samples {
 
     static int invariant(Samples s, int n) { int t = 0; for (int i = 0; i < n; i++) t += s.x; return t; }
     static int written(Samples s, Samples o, int n) { int t = 0; for (int i = 0; i < n; i++) { t += s.x; o.x = i; } return t; }
-    static int flagged(int[] a, boolean odd) { int s = 0; for (int x : a) { if (odd) s = s * 31 + x; else s ^= x; } return s; }
-    static int hashOf(int[] a) { int s = 0; for (int x : a) s = s * 31 + x; return s; }
+    static int flagged(int[] a, boolean odd) { int s = 0; for (int x : a) { if (odd) s = s * 31 ^ x; else s ^= x; } return s; }
+    static int hashOf(int[] a) { int s = 0; for (int x : a) s = s * 31 ^ x; return s; }
     static int column(int[] a, int n, int j) { int s = 0; for (int k = 0; k < n; k++) s += a[k * n + j]; return s; }
     static void addTo(int[] a, int[] b) { for (int i = 0; i < a.length; i++) a[i] += b[i]; }
     static void prefixSums(int[] a) { for (int i = 1; i < a.length; i++) a[i] += a[i - 1]; }

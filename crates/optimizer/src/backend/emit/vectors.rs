@@ -57,14 +57,15 @@ impl Emitter<'_> {
         };
         for step in steps {
             let result = || Xmm::new(step.result.expect("all but a store have a result"));
+            let memory = step.element.map(address);
             match step.action {
                 Action::Compute(op, width) => {
-                    let sources: SmallVec<[Operand; 3]> = step.sources.iter().map(|&it| Xmm::new(it).into()).collect();
+                    let registers = step.sources.iter().map(|&it| Operand::from(Xmm::new(it)));
+                    let sources: SmallVec<[Operand; 3]> = registers.chain(memory.map(Operand::from)).collect();
                     self.masm.avx(op, width, result(), &sources);
                 }
-                Action::Load(op, width, element) => self.masm.avx(op, width, result(), &[address(element).into()]),
-                Action::Store(bytes, element) => {
-                    self.masm.avx_store(bytes, address(element), Xmm::new(step.sources[0]))
+                Action::Store(bytes) => {
+                    self.masm.avx_store(bytes, memory.expect("a store has an element"), Xmm::new(step.sources[0]));
                 }
                 Action::NumberLanes(width) => {
                     let numbers = self.masm.constant(u64::from_le_bytes([0, 1, 2, 3, 4, 5, 6, 7]));

@@ -105,6 +105,16 @@ impl Lowering {
                 let input = Some(self.register(left));
                 Kind::Lea(Address { base: input, index: input, shift: factor.ilog2() as u8, displacement: 0 })
             }
+            // A cycle less than multiplying, on the path that a hash's every step waits for.
+            Some(factor @ 7..i32::MAX) if (factor + 1).count_ones() == 1 && !self.is_absorbable_operand(left) => {
+                let (shifted, value) = (self.intermediate(self.graph[left].ty), Source::Input(self.operand(left)));
+                self.define(shifted, Kind::Shift(ShiftOp::Shl, value, Source::Imm(factor.count_ones() as i32)));
+                Kind::Alu(
+                    AluOp::Sub,
+                    Source::Input(self.operand(shifted)),
+                    Source::Input(self.late(|this| this.operand(left))),
+                )
+            }
             Some(factor) => Kind::Multiply(self.operand_or_load(left), Source::Imm(factor)),
             None => {
                 let (left, right) = self.two_address_operands(BinaryOp::Mul, left, right);

@@ -105,6 +105,7 @@ impl Prologue<'_> {
         let reduction = reduction?;
         let first = self.first(reduction.phi);
         let combined = match reduction.combination {
+            Combination::Hash { .. } => result,
             Combination::Arithmetic(op) => self.code.binary(op, first, result),
             Combination::Extremum(relation) => {
                 self.code.select(Question::compare(relation, first, result), first, result)

@@ -21,6 +21,11 @@ pub(super) enum Combination {
     Arithmetic(BinaryOp),
     /// The left operand if it stands in this relation to the right one: `Lt` for a minimum, `Gt` for a maximum.
     Extremum(Condition),
+    /// `hash * factor + term`, on ints. Each lane hashes every so many trips, and the last one starts with the phi.
+    Hash {
+        factor: i32,
+        term: Value,
+    },
 }
 
 impl Combination {
@@ -29,7 +34,7 @@ impl Combination {
         match self {
             Self::Arithmetic(BinaryOp::Mul) => 1,
             Self::Arithmetic(BinaryOp::And) => -1,
-            Self::Arithmetic(_) => 0,
+            Self::Arithmetic(_) | Self::Hash { .. } => 0,
             Self::Extremum(Condition::Lt) => Facts::of_type(ty).max,
             Self::Extremum(_) => Facts::of_type(ty).min,
         }
@@ -59,6 +64,9 @@ pub(super) fn classify(graph: &Graph, shape: &Shape, phi: Value) -> Fallible<Red
     let next = returning(phi);
     let refusal = |node| Obstacle(NotVectorized::Dependence, Some(node));
     let phis = &graph[shape.preheader.header].phis;
+    if let Some(combination) = hash(graph, shape, phi, next) {
+        return Ok(Reduction { phi, next, combination });
+    }
     let mut carriers: HashSet<Value> = HashSet::from([phi]);
     let mut combination = None;
     for &node in shape.nodes.iter().filter(|node| !phis.contains(node)) {
@@ -97,4 +105,20 @@ pub(super) fn classify(graph: &Graph, shape: &Shape, phi: Value) -> Fallible<Red
         Some(combination) if graph[phi].ty.is_integer() => Ok(Reduction { phi, next, combination }),
         _ => Err(refusal(next)),
     }
+}
+
+fn hash(graph: &Graph, shape: &Shape, phi: Value, next: Value) -> Option<Combination> {
+    let users = |value: Value| {
+        shape
+            .nodes
+            .iter()
+            .flat_map(move |&node| graph[node].inputs.iter().filter(move |&&it| it == value).map(move |_| node))
+    };
+    let only_user = |value: Value| users(value).next().filter(|_| users(value).count() == 1);
+    let product =
+        only_user(phi).filter(|&it| graph[it].op == Op::Binary(BinaryOp::Mul) && graph[it].ty == Type::Int)?;
+    let sum = only_user(product).filter(|&it| it == next && graph[it].op == Op::Binary(BinaryOp::Add))?;
+    let term = *graph[sum].inputs.iter().find(|&&input| input != product)?;
+    let factor = graph.bits_of(graph[product].inputs[1])? as i32;
+    (only_user(sum) == Some(phi)).then_some(Combination::Hash { factor, term })
 }

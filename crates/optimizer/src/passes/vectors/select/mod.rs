@@ -3,6 +3,7 @@
 //! All values have the same number of lanes, so the widest type decides it: 8 for ints and floats, 4 with longs or
 //! doubles. Bytes and shorts are widened to ints, unless the loop needs only their own bits: then 32 or 16 fit.
 
+mod operands;
 mod operations;
 
 use hashbrown::HashMap;
@@ -93,6 +94,7 @@ impl Selector<'_> {
         if let Some((reduction, accumulator)) = reduction.zip(accumulator) {
             self.selected.kernel.result = Some(self.combine_lanes(reduction, accumulator)?);
         }
+        operands::fold_loads(&mut self.selected.kernel.turn);
         let fits = self.slots <= Slot::MAX.into()
             && self.selected.streams.len() <= MAX_STREAMS
             && registers::assign(&mut self.selected.kernel).is_some();
@@ -101,19 +103,43 @@ impl Selector<'_> {
 
     fn start_reduction(&mut self, Reduction { phi, combination, .. }: Reduction) -> Fallible<Slot> {
         let ty = self.lane_type(phi)?;
-        let identity = self.constant(ty, combination.identity(ty));
-        let accumulator = self.in_setup(|this| this.compute(Avx::Move, ty, &[identity]));
+        let accumulator = self.in_setup(|this| match combination {
+            Combination::Hash { .. } => {
+                let last = this.constant(ty, (this.selected.kernel.lanes - 1).into());
+                let (first, numbers) = (this.splat(phi), this.define(Action::NumberLanes(this.width(ty)), &[]));
+                let is_last = this.compute(Avx::Equal(S32), ty, &[numbers, last]);
+                this.compute(Avx::And, ty, &[first, is_last])
+            }
+            _ => {
+                let identity = this.constant(ty, combination.identity(ty));
+                this.compute(Avx::Move, ty, &[identity])
+            }
+        });
         self.vectors.insert(phi, accumulator);
         Ok(accumulator)
     }
 
     fn accumulate(&mut self, reduction: Reduction, accumulator: Slot) -> Fallible<()> {
-        let (next, width) = (self.vector(reduction.next)?, self.width(self.graph[reduction.phi].ty));
+        let next = match reduction.combination {
+            Combination::Hash { factor, term } => {
+                let term = self.vector(term)?;
+                self.hash(accumulator, factor, self.selected.kernel.lanes, term)
+            }
+            _ => self.vector(reduction.next)?,
+        };
+        let width = self.width(self.graph[reduction.phi].ty);
         match self.selected.kernel.turn.last_mut().filter(|last| last.result == Some(next)) {
             Some(last) => last.result = Some(accumulator),
             None => self.push(Action::Compute(Avx::Move, width), Some(accumulator), &[next]),
         }
         Ok(())
+    }
+
+    /// `earlier * factor^trips + later`
+    fn hash(&mut self, earlier: Slot, factor: i32, trips: u32, later: Slot) -> Slot {
+        let weight = self.constant(Type::Int, factor.wrapping_pow(trips).into());
+        let weighted = self.compute(Avx::Mul(S32), Type::Int, &[earlier, weight]);
+        self.compute(Avx::Add(S32), Type::Int, &[weighted, later])
     }
 
     /// Folds the vector in half until one lane is left.
@@ -125,9 +151,12 @@ impl Selector<'_> {
             Some(Avx::ShuffleInts(0b11_10)),
             (ty == Type::Int).then_some(Avx::ShuffleInts(0b01)),
         ];
-        for upper_half in halves.into_iter().flatten() {
+        for (upper_half, halvings) in halves.into_iter().flatten().zip(1..) {
             let upper = self.compute(upper_half, ty, &[vector]);
             vector = match reduction.combination {
+                Combination::Hash { factor, .. } => {
+                    self.hash(vector, factor, self.selected.kernel.lanes >> halvings, upper)
+                }
                 Combination::Extremum(relation) => self.extremum(relation, ty, vector, upper),
                 Combination::Arithmetic(op) => {
                     self.arithmetic(op, ty, vector, upper).ok_or(unsupported(reduction.next))?
@@ -177,8 +206,10 @@ impl Selector<'_> {
         let (from, to) = (Size::from(access.access.ty), self.size(ty));
         let signed = matches!(access.access.ty, BasicType::Byte | BasicType::Short);
         let op = if from == to { Avx::Move } else { Avx::Widen { from, to, signed } };
-        let element = self.element(access);
-        self.define(Action::Load(op, self.width(ty), element), &[])
+        let (element, result) = (Some(self.element(access)), self.new_slot());
+        let action = Action::Compute(op, self.width(ty));
+        self.selected.kernel.turn.push(Step { action, result: Some(result), sources: Default::default(), element });
+        result
     }
 
     fn store(&mut self, access: &ElementAccess) -> Fallible<()> {
@@ -195,8 +226,8 @@ impl Selector<'_> {
                 vector = self.define(Action::Compute(Avx::Pack(S16), Width::Half), &[vector, vector]);
             }
         }
-        let element = self.element(access);
-        self.push(Action::Store(self.selected.kernel.lanes << size.shift(), element), None, &[vector]);
+        let (element, action) = (Some(self.element(access)), Action::Store(self.selected.kernel.lanes << size.shift()));
+        self.selected.kernel.turn.push(Step { action, result: None, sources: [vector][..].into(), element });
         Ok(())
     }
 
@@ -277,7 +308,7 @@ impl Selector<'_> {
             Section::Turn => turn,
             Section::Finish => finish,
         };
-        steps.push(Step { action, result, sources: sources.into() });
+        steps.push(Step { action, result, sources: sources.into(), element: None });
     }
 
     fn in_setup(&mut self, make: impl FnOnce(&mut Self) -> Slot) -> Slot {
