@@ -18,6 +18,7 @@ const MIN_RUNS: f32 = 6.0;
 /// Limits on a linear expression, which keep its value within a long.
 const MAX_DEPTH: usize = 3;
 const MAX_FACTOR: i64 = 1 << 9;
+const MAX_FOLLOWER_STEP: i64 = 4;
 
 type IsInvariant<'a> = &'a dyn Fn(Value) -> bool;
 
@@ -40,7 +41,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                     cfg.dominates(at, block) && (at != block || from <= position)
                 };
                 let passed: Vec<Counter> = counters.iter().filter(has_passed).copied().collect();
-                let hoisted = Index::of(graph, check, &passed, &is_invariant).and_then(|index| {
+                let hoisted = Index::of(graph, preheader, check, &passed, &is_invariant).and_then(|index| {
                     let trap = cx
                         .guess(trap.method, trap.bci, TrapReason::HoistedGuard)
                         .ok_or(RangeCheckKept::FailedBefore)?;
@@ -52,7 +53,8 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                 match hoisted {
                     Ok((index, trap, state)) => {
                         Code::at_end_of(graph, cx, preheader.block, |code| {
-                            Ahead { code, trap, state, is_invariant: &is_invariant }.guard_ends(index, check);
+                            Ahead { code, preheader, trap, state, is_invariant: &is_invariant }
+                                .guard_ends(index, check);
                         });
                         graph[node] = Node::new(Op::Anchor, Type::Void, &[]);
                         cx.decisions.record(RANGE_CHECKS.name, graph.origin, LoopOutcome::RangeCheckHoisted);
@@ -93,6 +95,7 @@ struct Index {
 impl Index {
     fn of(
         graph: &Graph,
+        preheader: Preheader,
         check: Question,
         counters: &[Counter],
         is_invariant: IsInvariant<'_>,
@@ -103,7 +106,7 @@ impl Index {
         if !is_invariant(check.right) {
             return Err(RangeCheckKept::Array);
         }
-        let linear = |&counter: &Counter| match slope(graph, check.left, counter.phi, is_invariant, MAX_DEPTH) {
+        let linear = |&counter: &Counter| match slope(graph, preheader, check.left, &counter, is_invariant, MAX_DEPTH) {
             Some(slope) => Some(Self { counter, rises_with_counter: slope > 0, factor: None }),
             None => {
                 let factor = factor(graph, check.left, counter.phi, is_invariant, MAX_DEPTH)?;
@@ -115,13 +118,24 @@ impl Index {
 }
 
 /// How much `value` grows for each 1 that the counter does, if that is a constant.
-fn slope(graph: &Graph, value: Value, counter: Value, is_invariant: IsInvariant<'_>, depth: usize) -> Option<i64> {
+fn slope(
+    graph: &Graph,
+    preheader: Preheader,
+    value: Value,
+    counter: &Counter,
+    is_invariant: IsInvariant<'_>,
+    depth: usize,
+) -> Option<i64> {
     let value = graph.unrefined(value);
-    if value == counter || is_invariant(value) {
-        return Some((value == counter).into());
+    if value == counter.phi || is_invariant(value) {
+        return Some((value == counter.phi).into());
+    }
+    // Another variable that keeps in step, as in `to[j++] = from[i++]`.
+    if let Some(step) = Counter::step(graph, preheader, value) {
+        return (counter.step.abs() == 1 && step.abs() <= MAX_FOLLOWER_STEP).then_some(step * counter.step);
     }
     let (Op::Binary(op), 1..) = (graph[value].op, depth) else { return None };
-    let of = |index| slope(graph, graph.input(value, index), counter, is_invariant, depth - 1);
+    let of = |index| slope(graph, preheader, graph.input(value, index), counter, is_invariant, depth - 1);
     let constant = || graph.bits_of(graph.input(value, 1));
     match op {
         BinaryOp::Add => Some(of(0)? + of(1)?),
@@ -150,6 +164,7 @@ fn factor(graph: &Graph, value: Value, counter: Value, is_invariant: IsInvariant
 /// Appends to a preheader.
 struct Ahead<'a, 'b> {
     code: &'a mut Code<'b>,
+    preheader: Preheader,
     trap: Trap,
     state: StateId,
     is_invariant: IsInvariant<'a>,
@@ -169,7 +184,7 @@ impl Ahead<'_, '_> {
             self.guard(Condition::Ge, factor, zero);
         }
         let ends = if (counter.step > 0) == rises_with_counter { [first, last] } else { [last, first] };
-        let [least, most] = ends.map(|end| self.evaluate(check.left, counter.phi, end));
+        let [least, most] = ends.map(|end| self.evaluate(check.left, &counter, end));
         let bound = self.code.convert(Type::Long, check.right);
         let (min, max) = (self.constant(i32::MIN.into()), self.constant(i32::MAX.into()));
         let (below, above) = match check.test {
@@ -183,10 +198,19 @@ impl Ahead<'_, '_> {
     }
 
     /// `value` as a long, on the trip on which the counter is `at`.
-    fn evaluate(&mut self, value: Value, counter: Value, at: Value) -> Value {
+    fn evaluate(&mut self, value: Value, counter: &Counter, at: Value) -> Value {
         let value = self.code.graph.unrefined(value);
         match self.code.graph[value].op {
-            _ if value == counter => at,
+            _ if value == counter.phi => at,
+            Op::Phi if !(self.is_invariant)(value) => {
+                let step =
+                    Counter::step(self.code.graph, self.preheader, value).expect("the index was found to be linear");
+                let starts = [counter.first, self.code.graph[value].inputs[self.preheader.input]];
+                let [first, start] = starts.map(|start| self.code.convert(Type::Long, start));
+                let counted = self.code.binary(BinaryOp::Sub, at, first);
+                let growth = self.code.with_constant(BinaryOp::Mul, counted, step * counter.step);
+                self.code.binary(BinaryOp::Add, start, growth)
+            }
             Op::Binary(op) if !(self.is_invariant)(value) => {
                 let [left, right] = [0, 1].map(|index| self.code.graph.input(value, index));
                 let left = self.evaluate(left, counter, at);

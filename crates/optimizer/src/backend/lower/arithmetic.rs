@@ -106,7 +106,7 @@ impl Lowering {
                 Kind::Lea(Address { base: input, index: input, shift: factor.ilog2() as u8, displacement: 0 })
             }
             // A cycle less than multiplying, on the path that a hash's every step waits for.
-            Some(factor @ 7..i32::MAX) if (factor + 1).count_ones() == 1 && !self.is_absorbable_operand(left) => {
+            Some(factor @ 7..) if factor.wrapping_add(1).count_ones() == 1 && !self.is_absorbable_operand(left) => {
                 let (shifted, value) = (self.intermediate(self.graph[left].ty), Source::Input(self.operand(left)));
                 self.define(shifted, Kind::Shift(ShiftOp::Shl, value, Source::Imm(factor.count_ones() as i32)));
                 Kind::Alu(
