@@ -84,11 +84,22 @@ public class LoopShapes {
         return total;
     }
 
+    static int digits(String text, int from, int to) {
+        int number = 0;
+        for (int i = from; i != to; i++) {
+            char c = text.charAt(i);
+            if (c >= '0' && c <= '9') number = 10 * number + c - '0';
+            if (number < Integer.MIN_VALUE + 2 || number > 999) number = -number;
+        }
+        return number;
+    }
+
     static long exercise(int round, int[] cells) {
         int n = round % 90;
         Box box = new Box();
         long hash = up(round, round + n) + upToAndIncluding(-n, n, 50) + down(n, -n, 70) + separated(n);
         hash += column(cells, round % 9, round % 5, n) + nullIfEmpty(n == 0 ? null : box, n);
+        hash += digits("/09:81 7654321098", n % 5, n % 12 + 5);
         hash += switched(round % 2 == 0 ? new Add(round) : new Mix(n), round % 3 == 0 ? null : box, round % 5 < 2, n);
         return hash + caught(java.util.Arrays.copyOfRange(cells, n % 40, n % 40 + 30), round % 2 == 0);
     }
@@ -110,6 +121,11 @@ public class LoopShapes {
                 hash += column(cells, phase == 0 ? 1 << 30 : -3, 40, 20);
             } catch (ArrayIndexOutOfBoundsException e) {
                 System.out.println(e.getMessage());
+            }
+            try {
+                hash += digits(phase == 2 ? null : "123", -phase, 4);
+            } catch (StringIndexOutOfBoundsException | NullPointerException e) {
+                System.out.println(e.getClass());
             }
             System.out.println(hash);
         }

@@ -4,10 +4,11 @@
 pub enum CodeOutcome {
     BranchRemoved,
     DivisionReplaced,
+    TestsFused,
 }
 
 impl CodeOutcome {
     pub fn is_applied(&self) -> bool {
-        matches!(self, Self::BranchRemoved | Self::DivisionReplaced)
+        matches!(self, Self::BranchRemoved | Self::DivisionReplaced | Self::TestsFused)
     }
 }

@@ -20,7 +20,10 @@ impl Parser<'_, '_> {
             IfOperands::ReferenceAndNull => self.b.graph.null(),
             IfOperands::Ints | IfOperands::References => self.pop(),
         };
-        let mut question = Question::compare(condition, self.pop(), right);
+        let left = self.pop();
+        let popped =
+            &[left, right][..if matches!(operands, IfOperands::Ints | IfOperands::References) { 2 } else { 1 }];
+        let mut question = Question::compare(condition, left, right);
         let way = |is_taken: bool| if is_taken { target } else { next };
         if let Some(is_taken) = self.b.settle(&mut question) {
             return self.goto(way(is_taken));
@@ -31,8 +34,17 @@ impl Parser<'_, '_> {
             && taken + not_taken >= MIN_RUNS_TO_PRUNE
             && let Some(trap) = self.guess_from_profile(TrapReason::UnseenBranch)
         {
-            // The interpreter takes over at the other way's target, where the operands need not be kept.
-            let (seen, state) = (question.with_outcome(taken > 0), self.state_entering(way(taken == 0)));
+            // The interpreter takes over at the other way's target, where the operands need not be kept. A bound on a
+            // variable is tested again instead, which costs nothing and lets the guard join the other bound's.
+            let is_bound = !matches!(condition, Condition::Eq | Condition::Ne)
+                && self.b.graph[right].op.is_constant()
+                && self.slots.contains(&Some(left));
+            let state = match is_bound {
+                true => self
+                    .state_with(self.bci, self.slots.iter().copied().chain(popped.iter().copied().map(Some)).collect()),
+                false => self.state_entering(way(taken == 0)),
+            };
+            let seen = question.with_outcome(taken > 0);
             let Ok(guard) = self.b.guard(seen, trap, state) else { return Ended };
             self.learn_from(seen, Some(guard));
             return self.goto(way(taken > 0));

@@ -21,6 +21,7 @@ mod numbering;
 mod peeling;
 mod polls;
 mod range_checks;
+mod range_tests;
 mod refinements;
 mod selects;
 mod strength;
@@ -71,6 +72,7 @@ passes! {
     PEELING = "peel-loops", peeling, false;
     RANGE_CHECKS = "hoist-range-checks", range_checks, false;
     POLLS = "drop-polls", polls, false;
+    RANGE_TESTS = "fuse-range-tests", range_tests, false;
     SELECTS = "form-selects", selects, false;
     DIVISIONS = "multiply-to-divide", divisions, false;
     VECTORS = "vectorize", vectors, false;
@@ -139,8 +141,11 @@ impl<'a> Unit<'a> {
             self.thin_out_loops()?;
         }
         self.run_all(&[DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS])?;
+        if self.run(&RANGE_TESTS)? {
+            self.run_all(&[COPIES, BLOCKS, REFINEMENTS, DEAD_CODE])?;
+        }
         if self.run(&SELECTS)? {
-            self.run_all(&[BLOCKS, DEAD_CODE])?;
+            self.run_all(&[BLOCKS, CONSTANTS, REFINEMENTS, DEAD_CODE])?;
         }
         if !self.cfg.loops.is_empty() {
             self.widen_loops()?;
