@@ -25,7 +25,13 @@ enum Task {
         args: Vec<String>,
     },
     /// Time Rung against HotSpot
-    Bench(bench::Options),
+    Bench(bench::compare::Options),
+    /// Switch each optimization off in turn, and print a table of its best gain and worst loss
+    BenchPasses(bench::passes::Options),
+    /// Show how the optimizer's time and memory grow with the size of a method
+    BenchScaling(bench::scaling::Options),
+    /// Draw the chart of the dispatch suite from saved results
+    BenchChart(bench::chart::Options),
     /// Run generated programs on HotSpot and on Rung, and explain any difference
     Fuzz(fuzz::Options),
     /// Run real jobs of Debian's Java packages on HotSpot and on Rung, and compare the results
@@ -36,7 +42,10 @@ fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Demo => demo(),
         Task::Test { args } => test(&args),
-        Task::Bench(options) => bench::run(&options),
+        Task::Bench(options) => bench::compare::run(&options),
+        Task::BenchPasses(options) => bench::passes::run(&options),
+        Task::BenchScaling(options) => bench::scaling::run(&options),
+        Task::BenchChart(options) => bench::chart::run(&options),
         Task::Applications(options) => applications::run(&options),
         Task::Fuzz(options) => fuzz::run(&options).map_err(|error| error as _),
     };

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use rung_java_home::Jdk;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::suites::Case;
+use super::{geometric_mean, least};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Unit {
     Nanoseconds,
@@ -32,18 +33,18 @@ impl Unit {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Samples {
-    best: f64,
+    pub best: f64,
     /// The worst over the best.
     spread: f64,
     all: Vec<f64>,
 }
 
 impl Samples {
-    pub fn new(all: &[f64]) -> Self {
-        let best = all.iter().copied().fold(f64::INFINITY, f64::min);
-        Self { best, spread: all.iter().copied().fold(best, f64::max) / best, all: all.to_vec() }
+    pub fn new(all: Vec<f64>) -> Self {
+        let best = least(&all);
+        Self { best, spread: all.iter().copied().fold(best, f64::max) / best, all }
     }
 
     fn show(&self, unit: Unit) -> String {
@@ -51,45 +52,52 @@ impl Samples {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Row {
-    suite: String,
-    case: String,
-    tier: u8,
+    pub suite: String,
+    pub case: String,
+    pub tier: u8,
     unit: Unit,
-    rung: Samples,
-    hotspot: Option<Samples>,
-    /// Rung over HotSpot.
-    ratio: Option<f64>,
+    pub rung: Samples,
+    /// In the order of [`Report::peers`].
+    pub peers: Vec<Samples>,
+    /// Rung over each peer.
+    pub ratios: Vec<f64>,
 }
 
 impl Row {
-    pub fn new(case: &Case, tier: u8, unit: Unit, rung: Samples, hotspot: Option<Samples>) -> Self {
-        let ratio = hotspot.as_ref().map(|hotspot| rung.best / hotspot.best);
-        Self { suite: case.suite.clone(), case: case.name(), tier, unit, rung, hotspot, ratio }
+    pub fn new(case: &Case, tier: u8, unit: Unit, rung: Samples, peers: Vec<Samples>) -> Self {
+        let ratios = peers.iter().map(|peer| rung.best / peer.best).collect();
+        Self { suite: case.suite.clone(), case: case.name(), tier, unit, rung, peers, ratios }
+    }
+
+    /// The case's name without its suite.
+    pub fn short_name(&self) -> &str {
+        self.case.split_once('/').map_or(&self.case, |(_, name)| name)
     }
 }
 
 /// Geometric means over the cases of one suite at one tier.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Mean {
     suite: String,
     unit: Unit,
     tier: u8,
     cases: usize,
     rung: f64,
-    /// Rung over HotSpot.
-    ratio: Option<f64>,
+    /// Rung over each peer.
+    ratios: Vec<f64>,
     /// How many times as fast as Rung's tier below.
     speedup: Option<f64>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Report {
-    cpu: String,
+    pub cpu: String,
     jdk: String,
-    runs: u32,
-    rows: Vec<Row>,
+    pub peers: Vec<String>,
+    pub runs: u32,
+    pub rows: Vec<Row>,
     means: Vec<Mean>,
     pub failures: BTreeMap<String, String>,
     #[serde(skip)]
@@ -97,29 +105,40 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn start(jdk: &Jdk, runs: u32, cases: &[Case]) -> Self {
+    pub fn start(jdk: &Jdk, peers: Vec<String>, runs: u32, cases: &[Case]) -> Self {
         let cpu_info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
         let model = cpu_info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
         let cpu = model.map_or("unknown CPU", |(_, name)| name).to_owned();
         let name_width = cases.iter().map(|case| case.name().len()).max().unwrap_or(0);
-        println!("{cpu}; JDK {}; best of {runs}; spread is the worst run over the best\n", jdk.version());
-        println!("{:name_width$}  tier  {:>10} spread  {:>10} spread  Rung/HotSpot", "case", "Rung", "HotSpot");
-        Self {
-            cpu,
-            jdk: jdk.version().into(),
-            runs,
-            rows: vec![],
-            means: vec![],
-            failures: BTreeMap::new(),
-            name_width,
-        }
+        println!("{cpu}; JDK {}; best of {runs}; spread is the worst run over the best", jdk.version());
+        println!("A ratio is Rung's figure over the peer's\n");
+        let headings: String = peers.iter().map(|peer| format!("  {peer:>10} spread  ratio")).collect();
+        println!("{:name_width$}  tier  {:>10} spread{headings}", "case", "Rung");
+        Self { cpu, jdk: jdk.version().into(), peers, runs, name_width, ..Self::default() }
+    }
+
+    /// From each case's words, Rung's time and HotSpot's.
+    #[cfg(test)]
+    pub fn of_dispatch(cases: &[(&str, f64, f64)]) -> Self {
+        let row = |&(words, rung, peer): &(&str, f64, f64)| {
+            let words = words.split(' ').map(Into::into).collect();
+            let case = Case { suite: super::dispatch::SUITE.into(), words, kind: super::suites::Kind::WholeProcess };
+            Row::new(&case, 2, Unit::Nanoseconds, Samples::new(vec![rung]), vec![Samples::new(vec![peer])])
+        };
+        Self { peers: vec!["HotSpot 17".into()], rows: cases.iter().map(row).collect(), ..Self::default() }
     }
 
     pub fn add(&mut self, rows: Vec<Row>) {
         for row in &rows {
-            let peer = row.hotspot.as_ref().zip(row.ratio);
-            let peer = peer.map(|(peer, ratio)| format!("  {}  {ratio:12.2}", peer.show(row.unit))).unwrap_or_default();
-            println!("{:width$}  {:4}  {}{peer}", row.case, row.tier, row.rung.show(row.unit), width = self.name_width);
+            let peers = row.peers.iter().zip(&row.ratios);
+            let peers: String = peers.map(|(peer, ratio)| format!("  {}  {ratio:5.2}", peer.show(row.unit))).collect();
+            println!(
+                "{:width$}  {:4}  {}{peers}",
+                row.case,
+                row.tier,
+                row.rung.show(row.unit),
+                width = self.name_width
+            );
         }
         self.rows.extend(rows);
     }
@@ -131,17 +150,15 @@ impl Report {
 
     pub fn summarize(&mut self) {
         self.means = means(&self.rows);
-        println!("\n{:22} tier  cases  {:>10}  Rung/HotSpot  speed over the tier below", "geometric means", "Rung");
+        let headings: String = self.peers.iter().map(|peer| format!("  over {peer:10}")).collect();
+        println!("\n{:22} tier  cases  {:>10}{headings}  speed over the tier below", "geometric means", "Rung");
         for mean in &self.means {
-            let [ratio, speedup] = [mean.ratio, mean.speedup].map(|it| it.map_or("-".into(), |it| format!("{it:.2}")));
+            let ratios: String = mean.ratios.iter().map(|ratio| format!("  {ratio:15.2}")).collect();
+            let speedup = mean.speedup.map_or("-".into(), |speedup| format!("{speedup:.2}"));
             let (name, rung) = (format!("{} {}", mean.suite, mean.unit.quantity()), mean.unit.show(mean.rung));
-            println!("{name:22} {:4}  {:5}  {rung:>10}  {ratio:>12}  {speedup:>25}", mean.tier, mean.cases);
+            println!("{name:22} {:4}  {:5}  {rung:>10}{ratios}  {speedup:>25}", mean.tier, mean.cases);
         }
     }
-}
-
-fn geometric_mean(values: &[f64]) -> f64 {
-    (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
 }
 
 /// A case that fails has no row at any tier, so every tier's mean is over the same cases.
@@ -150,12 +167,13 @@ fn means(rows: &[Row]) -> Vec<Mean> {
     for row in rows {
         groups.entry((&row.suite, row.unit, row.tier)).or_default().push(row);
     }
-    let rung_mean = |rows: &[&Row]| geometric_mean(&rows.iter().map(|row| row.rung.best).collect::<Vec<_>>());
+    let rung_mean = |rows: &[&Row]| geometric_mean(rows.iter().map(|row| row.rung.best));
     let mean = |(&(suite, unit, tier), rows): (&(&str, Unit, u8), &Vec<&Row>)| {
         let below = tier.checked_sub(1).and_then(|below| groups.get(&(suite, unit, below)));
         let speedup = below.filter(|_| unit == Unit::Nanoseconds).map(|below| rung_mean(below) / rung_mean(rows));
-        let ratio = rows.iter().map(|row| row.ratio).collect::<Option<Vec<_>>>().map(|ratios| geometric_mean(&ratios));
-        Mean { suite: suite.to_owned(), unit, tier, cases: rows.len(), rung: rung_mean(rows), ratio, speedup }
+        let ratio = |peer: usize| geometric_mean(rows.iter().map(|row| row.ratios[peer]));
+        let ratios = (0..rows[0].peers.len()).map(ratio).collect();
+        Mean { suite: suite.to_owned(), unit, tier, cases: rows.len(), rung: rung_mean(rows), ratios, speedup }
     };
     groups.iter().map(mean).collect()
 }
@@ -169,7 +187,7 @@ mod tests {
     fn means_are_geometric_over_the_best_runs() {
         let row = |class: &str, tier, rung: &[f64], hotspot: f64| {
             let case = Case { suite: "s".into(), words: vec![class.into()], kind: Kind::WholeProcess };
-            Row::new(&case, tier, Unit::Nanoseconds, Samples::new(rung), Some(Samples::new(&[hotspot])))
+            Row::new(&case, tier, Unit::Nanoseconds, Samples::new(rung.into()), vec![Samples::new(vec![hotspot])])
         };
         let rows = [
             row("A", 0, &[30.0, 20.0], 10.0),
@@ -179,7 +197,8 @@ mod tests {
         ];
         assert_eq!(rows[0].rung.spread, 1.5);
         let rounded = |value: Option<f64>| value.map(|value| (value * 1e6).round() / 1e6);
-        let found: Vec<_> = means(&rows).iter().map(|it| (it.tier, rounded(it.ratio), rounded(it.speedup))).collect();
+        let found: Vec<_> =
+            means(&rows).iter().map(|it| (it.tier, rounded(Some(it.ratios[0])), rounded(it.speedup))).collect();
         assert_eq!(found, [(0, Some(4.0), None), (1, Some(0.5), Some(4.0))]);
     }
 }

@@ -32,17 +32,21 @@ fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-pub fn sources(benches: &Path) -> Result<Vec<PathBuf>> {
+fn benches() -> PathBuf {
+    crate::tools::root().join("benches")
+}
+
+pub fn sources() -> Result<Vec<PathBuf>> {
     let mut sources = Vec::new();
-    for package in sorted_entries(benches)?.iter().filter(|path| path.is_dir()) {
+    for package in sorted_entries(&benches())?.iter().filter(|path| path.is_dir()) {
         sources.extend(sorted_entries(package)?.into_iter().filter(|file| file.extension() == Some("java".as_ref())));
     }
     Ok(sources)
 }
 
-pub fn load(benches: &Path) -> Result<Vec<Case>> {
+pub fn load() -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for folder in sorted_entries(benches)?.iter().filter(|folder| folder.join("cases.txt").is_file()) {
+    for folder in sorted_entries(&benches())?.iter().filter(|folder| folder.join("cases.txt").is_file()) {
         let suite = folder.file_name().unwrap_or_default().to_string_lossy();
         cases.extend(parse(&suite, &std::fs::read_to_string(folder.join("cases.txt"))?)?);
     }
@@ -78,8 +82,7 @@ mod tests {
 
     #[test]
     fn every_listed_case_has_a_source_file_and_a_name_of_its_own() {
-        let benches = crate::tools::root().join("benches");
-        let (cases, sources) = (load(&benches).unwrap(), sources(&benches).unwrap());
+        let (benches, cases, sources) = (benches(), load().unwrap(), sources().unwrap());
         assert!(cases.iter().filter(|case| case.suite == "kernels").count() >= 12);
         for case in &cases {
             assert!(sources.contains(&benches.join(format!("{}/{}.java", case.suite, case.words[0]))), "{case:?}");
