@@ -4,6 +4,7 @@
 //! builds IR for the intrinsics that it knows, and calls the others.
 
 use crate::BasicType;
+use crate::routines::Routine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Intrinsic {
@@ -29,6 +30,10 @@ pub enum Intrinsic {
     GetSuperclass,
     /// `java.lang.reflect.Array.newArray`
     NewArray,
+    /// `java.lang.reflect.Array.getLength`
+    ArrayLength,
+    /// `Unsafe.copyMemory0`
+    CopyMemory,
     /// `Unsafe.allocateInstance`
     AllocateInstance,
     /// `MethodHandleImpl.isCompileConstant`
@@ -41,8 +46,10 @@ pub enum Intrinsic {
     Strings(StringFunction),
     /// A method with bytecode that runs as a built-in native instead.
     BuiltIn,
-    /// The same, but only when the length in this argument slot is large enough.
-    BuiltInWhenLong(u8),
+    Routine(Routine),
+    Arithmetic(Arithmetic),
+    /// `StringUTF16.getChar` and `putChar`.
+    CharInBytes(UnsafeAccess),
     /// On `int` or `long`.
     Bits(BitFunction, BasicType),
     Unsafe(UnsafeAccess, BasicType),
@@ -75,6 +82,16 @@ pub enum MathFunction {
     Log10,
     Exp,
     Pow,
+}
+
+/// Functions of `java.lang.Math` whose bytecode serves the lower tiers. The first three are on `int` or `long`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    Min,
+    Max,
+    Abs,
+    FloatAbs,
+    MultiplyHigh,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -130,11 +147,23 @@ impl Intrinsic {
 
     /// The intrinsic for a method of the boot loader, the method-handle primitives aside.
     pub fn of(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Self> {
-        table_of(class)?(name, descriptor)
+        table_of(class)?(name, descriptor).or_else(|| Routine::of(class, name, descriptor).map(Self::Routine))
+    }
+
+    /// Whether a call of the stub is better than the method's bytecode, inlined.
+    pub fn outruns_bytecode(self) -> bool {
+        matches!(self, Self::Math(_) | Self::Strings(_) | Self::BuiltIn | Self::Routine(_))
+    }
+
+    /// Whether the lower tiers may treat the method like any other.
+    pub fn is_for_tier_2_alone(self) -> bool {
+        matches!(self, Self::Arithmetic(_) | Self::CharInBytes(_))
     }
 }
 
 type Table = fn(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic>;
+
+const ONLY_ROUTINES: Table = |_, _| None;
 
 macro_rules! by_name {
     ($($name:literal => $intrinsic:expr),* $(,)?) => {
@@ -170,32 +199,44 @@ fn table_of(class: &[u8]) -> Option<Table> {
         ),
         b"java/lang/Integer" => |name, _| Some(Bits(bit_function(name)?, BasicType::Int)),
         b"java/lang/Long" => |name, _| Some(Bits(bit_function(name)?, BasicType::Long)),
-        b"java/lang/Math" => |name, descriptor| match name {
-            b"fma" => Some(BuiltIn),
-            _ => descriptor.starts_with(b"(D").then(|| math(name)).flatten(),
+        b"java/lang/Math" => |name, descriptor| match descriptor {
+            [b'(', b'D', ..] => math(name),
+            _ => arithmetic(name, descriptor),
         },
-        b"sun/security/provider/SHA2" => by_name!(b"implCompress0" => BuiltIn),
+        b"sun/security/provider/SHA" | b"sun/security/provider/SHA2" => by_name!(b"implCompress0" => BuiltIn),
         b"java/lang/StringLatin1" => latin1_function,
-        b"java/lang/StringUTF16" | b"java/lang/StringCoding" => string_function,
+        b"java/lang/StringUTF16" => |name, descriptor| match (name, descriptor) {
+            (b"getChar", b"([BI)C") => Some(CharInBytes(UnsafeAccess::Get)),
+            (b"putChar", b"([BII)V") => Some(CharInBytes(UnsafeAccess::Put)),
+            _ => string_function(name, descriptor),
+        },
+        b"java/lang/StringCoding" => string_function,
         b"java/lang/StrictMath" => by_name!(b"sqrt" => Math(MathFunction::Sqrt)),
         b"java/lang/ref/Reference" => {
             by_name!(b"get" => ReferenceGet, b"reachabilityFence" => ReachabilityFence, b"refersTo0" => RefersTo)
         }
         b"java/lang/ref/PhantomReference" => by_name!(b"refersTo0" => RefersTo),
-        b"java/math/BigInteger" => by_name!(
-            b"implSquareToLen" => BuiltInWhenLong(1),
-            b"implMontgomerySquare" => BuiltInWhenLong(2),
-            b"implMultiplyToLen" => BuiltInWhenLong(3),
-            b"implMontgomeryMultiply" => BuiltInWhenLong(3),
-        ),
-        b"java/lang/reflect/Array" => by_name!(b"newArray" => NewArray),
+        b"java/lang/reflect/Array" => by_name!(b"newArray" => NewArray, b"getLength" => ArrayLength),
         b"java/lang/invoke/MethodHandleImpl" => {
             by_name!(b"isCompileConstant" => IsCompileConstant, b"profileBoolean" => ProfileBoolean)
         }
         b"jdk/internal/reflect/Reflection" => by_name!(b"getCallerClass" => GetCallerClass),
         b"jdk/internal/misc/Unsafe" => unsafe_method,
+        b"java/math/BigInteger" | b"jdk/internal/util/ArraysSupport" => ONLY_ROUTINES,
+        b"java/util/zip/Adler32" | b"java/util/zip/CRC32" | b"java/util/zip/CRC32C" => ONLY_ROUTINES,
         _ => return None,
     })
+}
+
+fn arithmetic(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
+    Some(Intrinsic::Arithmetic(match (name, descriptor) {
+        (b"min", b"(II)I" | b"(JJ)J") => Arithmetic::Min,
+        (b"max", b"(II)I" | b"(JJ)J") => Arithmetic::Max,
+        (b"abs", b"(I)I" | b"(J)J") => Arithmetic::Abs,
+        (b"abs", b"(F)F") => Arithmetic::FloatAbs,
+        (b"multiplyHigh", _) => Arithmetic::MultiplyHigh,
+        _ => return None,
+    }))
 }
 
 fn bit_function(name: &[u8]) -> Option<BitFunction> {
@@ -272,6 +313,7 @@ fn unsafe_method(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     match name {
         b"loadFence" | b"storeFence" => return Some(Intrinsic::CompilerFence),
         b"fullFence" => return Some(Intrinsic::FullFence),
+        b"copyMemory0" => return Some(Intrinsic::CopyMemory),
         b"allocateInstance" => return Some(Intrinsic::AllocateInstance),
         _ => {}
     }
@@ -294,6 +336,14 @@ fn unsafe_method(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_routine_is_found_by_its_method() {
+        for &routine in super::Routine::ALL {
+            let [class, name, descriptor] = routine.method();
+            assert_eq!(Intrinsic::of(class, name, descriptor), Some(Intrinsic::Routine(routine)));
+        }
+    }
 
     #[test]
     fn unsafe_names_are_read_by_their_parts() {

@@ -13,6 +13,7 @@ pub mod memory_map;
 pub mod method;
 pub mod object;
 pub mod profile;
+pub mod routines;
 pub mod stubs;
 pub mod thread;
 

@@ -43,10 +43,43 @@ extern "C" fn pow(base: f64, exponent: f64) -> f64 {
     }
 }
 
+/// A remainder is exact, so it can be taken in any precision that holds the operands.
 pub(crate) extern "C" fn float_remainder(dividend: f32, divisor: f32) -> f32 {
-    dividend % divisor
+    double_remainder(dividend.into(), divisor.into()) as f32
 }
 
+/// Divides the significands as integers where they can be lined up in 128 bits. The library goes bit by bit.
 pub(crate) extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
-    dividend % divisor
+    const FRACTION_BITS: u64 = f64::MANTISSA_DIGITS as u64 - 1;
+    const INFINITE: u64 = 0x7ff;
+    if dividend.abs() < divisor.abs() {
+        return dividend;
+    }
+    let exponent = |value: f64| value.abs().to_bits() >> FRACTION_BITS;
+    let significand = |value: f64| value.to_bits() & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
+    let (high, low) = (exponent(dividend), exponent(divisor));
+    if high == INFINITE || low <= FRACTION_BITS || high.wrapping_sub(low) > 127 - FRACTION_BITS {
+        return dividend % divisor;
+    }
+    let rest = (u128::from(significand(dividend)) << (high - low)) % u128::from(significand(divisor));
+    let last_place = f64::from_bits((low - FRACTION_BITS) << FRACTION_BITS);
+    (rest as i64 as f64 * last_place).copysign(dividend)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn remainders_are_those_of_the_library() {
+        let bases = [0.0, 1.0, 0.1, 7.0, 1e9 + 7.0, 1.0 - f64::EPSILON / 2.0, f64::MAX, f64::MIN_POSITIVE, f64::NAN];
+        let scales = [-1.0, 0.5f64.powi(30), 3.0, 2f64.powi(52), 2f64.powi(53), -2f64.powi(75), 2f64.powi(76)];
+        let values: Vec<f64> = bases.iter().flat_map(|base| scales.map(|scale| base * scale)).collect();
+        let bits = |value: f64| (!value.is_nan()).then(|| value.to_bits());
+        for (&x, &y) in values.iter().flat_map(|x| values.iter().map(move |y| (x, y))) {
+            assert_eq!(bits(double_remainder(x, y)), bits(x % y), "{x} % {y}");
+            let (x, y) = (x as f32, y as f32);
+            assert_eq!(bits(float_remainder(x, y).into()), bits((x % y).into()), "{x} % {y}");
+        }
+    }
 }

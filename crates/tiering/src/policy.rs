@@ -151,7 +151,9 @@ impl Tiering {
 
 impl TierPolicy for Tiering {
     fn generate_stubs(&self, cache: &CodeCache, calls: &RuntimeCalls) -> Stubs {
-        let shared = cache.add_stubs(|address| rung_masm::stubs::generate(address, self.cpu, calls));
+        let mut shared = cache.add_stubs(|address| rung_masm::stubs::generate(address, self.cpu, calls));
+        let routines = |address| rung_masm::stubs::generate_routine_entries(address, self.cpu, rung_routines::function);
+        shared.intrinsics.extend(cache.add_stubs(routines));
         let environment = self.environment.get_or_init(|| Environment::new(self.cpu, shared.clone()));
         let counts = self.options.tier_stop > 0;
         let (interpreter, outline) =

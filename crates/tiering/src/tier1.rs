@@ -40,7 +40,7 @@ impl Tiering {
     }
 
     fn inlinable(&self, callee: &Method) -> Option<Callee> {
-        if let Some(intrinsic) = callee.intrinsic {
+        if let Some(intrinsic) = callee.intrinsic.filter(|intrinsic| !intrinsic.is_for_tier_2_alone()) {
             return Some(Callee::Intrinsic(intrinsic));
         }
         let (code, options) = (callee.bytecode()?, &self.options);

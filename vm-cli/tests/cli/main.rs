@@ -1,6 +1,7 @@
 //! Tests of `vm-cli` as a user meets it. Their Java programs are in `tests/java`.
 
 mod bad_input;
+mod expansions;
 mod home;
 mod jit_log;
 mod launcher;

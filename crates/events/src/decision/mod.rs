@@ -2,11 +2,13 @@
 
 mod allocations;
 mod code;
+mod library;
 mod loops;
 mod memory;
 
 pub use allocations::*;
 pub use code::*;
+pub use library::*;
 pub use loops::*;
 pub use memory::*;
 
@@ -28,6 +30,7 @@ pub struct Decision {
 pub enum Outcome {
     Allocation(AllocationOutcome),
     Code(CodeOutcome),
+    Library(LibraryOutcome),
     Loop(LoopOutcome),
     Memory(MemoryOutcome),
 }
@@ -38,6 +41,7 @@ impl Outcome {
         match self {
             Self::Allocation(outcome) => outcome.is_applied(),
             Self::Code(outcome) => outcome.is_applied(),
+            Self::Library(outcome) => outcome.is_applied(),
             Self::Loop(outcome) => outcome.is_applied(),
             Self::Memory(outcome) => outcome.is_applied(),
         }
@@ -57,6 +61,7 @@ macro_rules! outcome_from {
 outcome_from! {
     Allocation(AllocationOutcome),
     Code(CodeOutcome),
+    Library(LibraryOutcome),
     Loop(LoopOutcome),
     Memory(MemoryOutcome),
 }

@@ -2,6 +2,7 @@
 
 mod allocations;
 mod code;
+mod library;
 mod loops;
 mod memory;
 
@@ -14,6 +15,7 @@ pub fn describe(decision: &Decision) -> Reason {
     let mut reason = match &decision.outcome {
         Outcome::Allocation(outcome) => allocations::describe(outcome),
         Outcome::Code(outcome) => code::describe(outcome),
+        Outcome::Library(outcome) => library::describe(outcome),
         Outcome::Loop(outcome) => loops::describe(outcome),
         Outcome::Memory(outcome) => memory::describe(outcome),
     };

@@ -44,7 +44,10 @@ fn is_whole_stub(class: &[u8], method: &Member<'_>) -> bool {
     use Intrinsic::*;
     let is_polymorphic = matches!(class, b"java/lang/invoke/MethodHandle" | b"java/lang/invoke/VarHandle");
     let intrinsic = Intrinsic::of(class, method.name, method.descriptor);
-    is_polymorphic || matches!(intrinsic, Some(Unsafe(..) | CompilerFence | FullFence | CurrentThread | RefersTo))
+    is_polymorphic
+        || matches!(intrinsic, Some(Unsafe(..) | CompilerFence | FullFence | CopyMemory))
+        || matches!(intrinsic, Some(CurrentThread | RefersTo | GetModifiers | GetSuperclass))
+        || matches!(intrinsic, Some(Routine(routine)) if routine.is_clock())
 }
 
 #[test]
@@ -73,17 +76,23 @@ fn every_native_of_java_base_is_served_or_listed() {
 }
 
 #[test]
+fn every_routine_stands_for_a_static_method() {
+    for routine in rung_abi::routines::Routine::ALL {
+        let [class, name, descriptor] = routine.method();
+        let file = ClassFile::parse(IMAGE.find_class(b"java.base", class).unwrap(), Checks::Trusted).unwrap();
+        let is_it = |it: &Member<'_>| it.name == name && it.descriptor == descriptor && it.flags.is_static();
+        assert!(file.methods.iter().any(is_it), "{routine:?}");
+    }
+}
+
+#[test]
 fn every_built_in_is_a_native_method_or_has_a_stub_that_leads_to_it() {
     for &(class, methods) in TABLES.iter().copied().flatten() {
         let module = IMAGE.module_of_package(rung_runtime::class::package_of(class.as_bytes())).expect(class);
         let file = ClassFile::parse(IMAGE.find_class(module, class.as_bytes()).expect(class), Checks::Trusted).unwrap();
         for (key, _) in methods {
-            let has_stub = |it: &Member<'_>| {
-                matches!(
-                    Intrinsic::of(file.name, it.name, it.descriptor),
-                    Some(Intrinsic::BuiltIn | Intrinsic::BuiltInWhenLong(_))
-                )
-            };
+            let has_stub =
+                |it: &Member<'_>| Intrinsic::of(file.name, it.name, it.descriptor) == Some(Intrinsic::BuiltIn);
             let named = file
                 .methods
                 .iter()

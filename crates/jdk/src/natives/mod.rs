@@ -3,11 +3,9 @@
 mod access_control;
 mod array_copy;
 mod assertions;
-mod big_integer;
 #[cfg(test)]
 mod coverage;
 mod digests;
-mod math;
 mod module;
 mod object;
 mod properties;
@@ -26,9 +24,7 @@ pub(crate) type Natives = &'static [(&'static str, &'static [(&'static str, Nati
 static TABLES: &[Natives] = &[
     access_control::NATIVES,
     assertions::NATIVES,
-    big_integer::NATIVES,
     digests::NATIVES,
-    math::NATIVES,
     module::NATIVES,
     object::NATIVES,
     properties::NATIVES,

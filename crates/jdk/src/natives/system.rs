@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rung_events::GcKind;
+pub(crate) use rung_routines::clocks::{current_time_millis, nano_time, read_clock};
 use rung_runtime::{Arguments, JResult, KnownMethod, Thread, Value, vm};
 
 use super::array_copy::array_copy;
@@ -19,15 +20,7 @@ const FALSE: Native = |_, _| Ok(false.into());
 const TRUE: Native = |_, _| Ok(true.into());
 
 pub(super) static NATIVES: Natives = &[
-    (
-        "java/lang/System",
-        &[
-            ("registerNatives", NO_OP),
-            ("arraycopy", array_copy),
-            ("currentTimeMillis", |_, _| Ok(current_time_millis().into())),
-            ("nanoTime", |_, _| Ok(nano_time().into())),
-        ],
-    ),
+    ("java/lang/System", &[("registerNatives", NO_OP), ("arraycopy", array_copy)]),
     (
         "java/lang/Runtime",
         &[
@@ -95,21 +88,6 @@ fn size(bytes: usize) -> Value {
 pub(crate) fn processors() -> i32 {
     static COUNT: OnceLock<usize> = OnceLock::new();
     *COUNT.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get)) as i32
-}
-
-/// Reads a clock in nanoseconds; `None` if there is no such clock.
-pub(crate) fn read_clock(clock: libc::clockid_t) -> Option<i64> {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the call only writes `time`.
-    (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then(|| time.tv_sec * NANOS_PER_SECOND + time.tv_nsec)
-}
-
-pub(crate) fn nano_time() -> i64 {
-    read_clock(libc::CLOCK_MONOTONIC).expect("Linux has a monotonic clock")
-}
-
-pub(crate) fn current_time_millis() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64
 }
 
 /// The nanoseconds since a given second of the epoch; -1 if that is 2^32 seconds away or more.

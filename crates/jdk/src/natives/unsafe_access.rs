@@ -24,7 +24,6 @@ pub(super) static NATIVES: Natives = &[
             ("reallocateMemory0", |_, args| Ok(reallocate(args.long(1), args.long(3)))),
             ("freeMemory0", free_memory),
             ("setMemory0", set_memory),
-            ("copyMemory0", copy_memory),
             ("copySwapMemory0", copy_swap_memory),
             ("objectFieldOffset0", |t, args| Ok(offset(field_argument(t, args, false)?))),
             ("objectFieldOffset1", offset_by_name),
@@ -127,19 +126,18 @@ fn set_memory(t: &mut Thread, args: Arguments) -> JResult<Value> {
 }
 
 /// Goes through the stub, which tears no aligned element, and in which the VM survives a fault in a mapped file.
-fn copy_memory(t: &mut Thread, args: Arguments) -> JResult<Value> {
+fn copy_memory(t: &mut Thread, args: Arguments) {
     type Copy = unsafe extern "C" fn(to: *mut u8, from: *const u8, bytes: i64);
     let stub = std::ptr::with_exposed_provenance::<()>(vm().stubs.shared.copy_memory as usize);
     // SAFETY: the stub keeps to C's convention, and the caller of `Unsafe` promises that both ranges are its own.
     unsafe { std::mem::transmute::<*const (), Copy>(stub)(place(t, args, 4), place(t, args, 1), args.long(7)) };
-    Ok(Value::Void)
 }
 
 fn copy_swap_memory(t: &mut Thread, args: Arguments) -> JResult<Value> {
     fn reverse_each<const SIZE: usize>(bytes: &mut [u8]) {
         bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|element| element.reverse());
     }
-    copy_memory(t, args)?;
+    copy_memory(t, args);
     // SAFETY: as in `copy_memory`, which has just written the range.
     let copy = unsafe { std::slice::from_raw_parts_mut(place(t, args, 4), args.long(7) as usize) };
     match args.long(9) {

@@ -5,10 +5,7 @@ use rung_runtime::known::{CLASS_PROTECTION_DOMAIN, CLASS_SIGNERS};
 use rung_runtime::{Arguments, BasicType, Class, Handle, JResult, KnownField, Loader, Reference, Thread, Value};
 
 use super::members::{ANNOTATIONS, TYPE_ANNOTATIONS};
-use super::{
-    ClassNatives, bytes_or_null, class_argument, constant_pool, interned_or_null, mirror_or_null, this_class,
-    with_slashes,
-};
+use super::{ClassNatives, bytes_or_null, class_argument, constant_pool, interned_or_null, this_class, with_slashes};
 use crate::natives::NO_OP;
 
 const CLASS_NOT_FOUND: &str = "java/lang/ClassNotFoundException";
@@ -28,9 +25,7 @@ pub(super) const NATIVES: ClassNatives = (
         ("isPrimitive", |t, a| Ok(this_class(t, a).is_primitive.into())),
         ("isHidden", |t, a| Ok(this_class(t, a).is_hidden.into())),
         ("isRecord0", |t, a| Ok(this_class(t, a).is_record().into())),
-        ("getModifiers", |t, a| Ok((this_class(t, a).modifiers as i32).into())),
         ("initClassName", |t, a| Ok(name_of(t, this_class(t, a))?.into())),
-        ("getSuperclass", superclass),
         ("getInterfaces0", |t, a| Ok(t.new_class_array(this_class(t, a).interfaces)?.into())),
         ("getSigners", signers),
         ("setSigners", set_signers),
@@ -75,11 +70,6 @@ pub(super) fn name_of(t: &mut Thread, class: &Class) -> JResult<Handle> {
     let name = t.intern_mutf8(&class.java_name())?;
     NAME.set(class.mirror(t), Some(name.get(t)));
     Ok(name)
-}
-
-fn superclass(t: &mut Thread, arguments: Arguments) -> JResult<Value> {
-    let class = this_class(t, arguments);
-    Ok(mirror_or_null(t, class.superclass.filter(|_| !class.is_interface())))
 }
 
 fn signers(t: &mut Thread, arguments: Arguments) -> JResult<Value> {

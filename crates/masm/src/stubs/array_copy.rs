@@ -1,4 +1,4 @@
-//! `System.arraycopy`, `Object.clone`, and the copy loop under them.
+//! `System.arraycopy`, `Unsafe.copyMemory`, `Object.clone`, and the copy loop under them.
 
 use std::mem::offset_of;
 
@@ -9,7 +9,7 @@ use rung_abi::object::{
 
 use super::begin_stub;
 use crate::registers::*;
-use crate::{Cond, Label, Masm, Mem, Reg, Xmm};
+use crate::{Avx, Cond, Label, Masm, Mem, Reg, Width, Xmm};
 
 const FROM: Reg = RSI;
 const TO: Reg = RDI;
@@ -42,10 +42,11 @@ pub(super) fn copy_memory(masm: &mut Masm) -> Label {
         masm.bind(label);
         masm.cmp(S64, BYTES, 2 * half);
         masm.jcc(Cond::Above, longer);
-        load_vectors(masm, 0, head(FROM), half);
-        load_vectors(masm, 4, tail(FROM, half), half);
-        store_vectors(masm, 0, head(TO), half);
-        store_vectors(masm, 4, tail(TO, half), half);
+        let [front, back] = [0, 4].map(|first| Vectors { first, width: 16, bytes: half });
+        front.load(masm, head(FROM));
+        back.load(masm, tail(FROM, half));
+        front.store(masm, head(TO));
+        back.store(masm, tail(TO, half));
         masm.ret();
     }
 
@@ -57,36 +58,75 @@ pub(super) fn copy_memory(masm: &mut Masm) -> Label {
     masm.lea(S64, RCX, BYTES.at(CHUNK));
     masm.cmp(S64, RAX, RCX);
     masm.jcc(Cond::Below, backwards);
-    load_vectors(masm, 4, tail(FROM, 0), CHUNK);
+    let width = if masm.cpu().avx2 { 32 } else { 16 };
+    let (chunk, far_chunk) = (Vectors { first: 0, width, bytes: CHUNK }, Vectors { first: 4, width, bytes: CHUNK });
+    // Wide stores that cross cache lines are slow, so the loop starts at a boundary, and one vector covers the start.
+    let start = masm.cpu().avx2.then_some(Vectors { first: 2, width, bytes: width });
+    let leave = |masm: &mut Masm| {
+        if masm.cpu().avx2 {
+            masm.leave_avx();
+        }
+        masm.ret();
+    };
+    let test = masm.label();
+    far_chunk.load(masm, tail(FROM, 0));
     masm.zero(RAX);
+    if let Some(start) = start {
+        start.load(masm, head(FROM));
+        masm.sub(S32, RAX, TO);
+        masm.and(S32, RAX, width - 1);
+        masm.jmp(test);
+    }
     masm.align(16);
     let next = masm.here();
-    load_vectors(masm, 0, head(FROM).indexed(RAX, 0), CHUNK);
-    store_vectors(masm, 0, head(TO).indexed(RAX, 0), CHUNK);
+    chunk.load(masm, head(FROM).indexed(RAX, 0));
+    chunk.store(masm, head(TO).indexed(RAX, 0));
     masm.add(S64, RAX, CHUNK);
+    masm.bind(test);
     masm.cmp(S64, RAX, BYTES);
     masm.jcc(Cond::Below, next);
-    store_vectors(masm, 4, tail(TO, 0), CHUNK);
-    masm.ret();
+    start.inspect(|start| start.store(masm, head(TO)));
+    far_chunk.store(masm, tail(TO, 0));
+    leave(masm);
 
     masm.bind(backwards);
-    load_vectors(masm, 4, head(FROM), CHUNK);
+    far_chunk.load(masm, head(FROM));
     let next = masm.here();
-    load_vectors(masm, 0, tail(FROM, 0), CHUNK);
-    store_vectors(masm, 0, tail(TO, 0), CHUNK);
+    chunk.load(masm, tail(FROM, 0));
+    chunk.store(masm, tail(TO, 0));
     masm.sub(S64, BYTES, CHUNK);
     masm.jcc(Cond::Above, next);
-    store_vectors(masm, 4, head(TO), CHUNK);
-    masm.ret();
+    far_chunk.store(masm, head(TO));
+    leave(masm);
     stub
 }
 
-fn load_vectors(masm: &mut Masm, first: u8, address: Mem, bytes: i32) {
-    (0..bytes / 16).for_each(|index| masm.load_vector(Xmm::new(first + index as u8), address.plus(16 * index)));
+/// A run of `bytes` in vector registers of `width` bytes, numbered from `first`.
+#[derive(Clone, Copy)]
+struct Vectors {
+    first: u8,
+    width: i32,
+    bytes: i32,
 }
 
-fn store_vectors(masm: &mut Masm, first: u8, address: Mem, bytes: i32) {
-    (0..bytes / 16).for_each(|index| masm.store_vector(address.plus(16 * index), Xmm::new(first + index as u8)));
+impl Vectors {
+    fn at(self, address: Mem) -> impl Iterator<Item = (Xmm, Mem)> {
+        (0..self.bytes / self.width).map(move |n| (Xmm::new(self.first + n as u8), address.plus(self.width * n)))
+    }
+
+    fn load(self, masm: &mut Masm, address: Mem) {
+        self.at(address).for_each(|(register, place)| match self.width {
+            16 => masm.load_vector(register, place),
+            _ => masm.avx(Avx::Move, Width::Full, register, &[place.into()]),
+        });
+    }
+
+    fn store(self, masm: &mut Masm, address: Mem) {
+        self.at(address).for_each(|(register, place)| match self.width {
+            16 => masm.store_vector(place, register),
+            _ => masm.avx_store(32, place, register),
+        });
+    }
 }
 
 /// The body of the intrinsic. Whatever throws goes to `leave_to_body`.
@@ -161,6 +201,15 @@ pub(super) fn array_copy(masm: &mut Masm, copy_memory: Label, leave_to_body: Lab
     masm.cmp(S32, cursor, length);
     masm.jcc(Cond::Below, next);
     masm.ret();
+}
+
+/// The slots are the `Unsafe`, then a base and two for an offset for each of source and target, and two for the count.
+pub(super) fn unsafe_copy(masm: &mut Masm, copy_memory: Label) {
+    let [_, source, source_offset, _, target, target_offset] = ARGUMENTS;
+    masm.lea(S64, FROM, source.at(0).indexed(source_offset, 0));
+    masm.lea(S64, TO, target.at(0).indexed(target_offset, 0));
+    masm.mov(S64, BYTES, RSP.at(16));
+    masm.jmp(copy_memory);
 }
 
 /// `Object.clone` for an array that fits the allocation buffer. The copy is young, so it needs no card marks.

@@ -8,7 +8,8 @@ use rung_abi::intrinsics::{BitFunction, Intrinsic, MathFunction, StringFunction,
 use rung_abi::memory_map::{GLOBALS, Globals};
 use rung_abi::method::Method;
 use rung_abi::object::{
-    HASH_SHIFT, MEMBER_INDEX_OFFSET, MEMBER_METHOD_OFFSET, MIRROR_CLASS_OFFSET, REFERENT_OFFSET, STATUS_OFFSET,
+    ARRAY_LENGTH_OFFSET, HASH_SHIFT, MEMBER_INDEX_OFFSET, MEMBER_METHOD_OFFSET, MIRROR_CLASS_OFFSET, REFERENT_OFFSET,
+    STATUS_OFFSET,
 };
 use rung_abi::thread::Thread;
 
@@ -18,8 +19,6 @@ use crate::{Cond, FloatOp, Label, Masm, Mem, Precision, Reg, Rounding, math};
 
 /// `java.lang.reflect.Modifier.INTERFACE`
 const INTERFACE_MODIFIER: i32 = 0x200;
-/// Below this many words, compiled Java is done before a native call has begun.
-const SHORTEST_FOR_BUILT_IN: i32 = 10;
 const FIRST: Reg = ARGUMENTS[0];
 const SECOND: Reg = ARGUMENTS[1];
 
@@ -38,8 +37,7 @@ pub(super) fn emit(
 fn with_stubs() -> Vec<Intrinsic> {
     use {BasicType::*, BitFunction::*, Intrinsic::*, MathFunction::*, StringFunction::*, UnsafeAccess::*};
     let mut all = vec![GetClass, IdentityHash, CurrentThread, OnSpinWait, ArrayCopy, CompilerFence, FullFence];
-    all.extend([Clone, RefersTo, GetModifiers, GetSuperclass, BuiltIn]);
-    all.extend([1, 2, 3].map(BuiltInWhenLong));
+    all.extend([Clone, ArrayLength, CopyMemory, RefersTo, GetModifiers, GetSuperclass, BuiltIn]);
     all.extend([IsInstance, IsAssignableFrom, IsArray, IsPrimitive, IsInterface]);
     all.extend([InvokeBasic, LinkToStatic, LinkToSpecial, LinkToVirtual, LinkToInterface]);
     all.extend([Int, Long, Float, Double].map(Reinterpret));
@@ -73,13 +71,9 @@ impl Emitter<'_> {
         match intrinsic {
             ArrayCopy => array_copy::array_copy(self.masm, self.copy_memory, self.leave_to_body),
             Clone => array_copy::clone(self.masm, self.copy_memory, self.leave_to_body),
+            CopyMemory => array_copy::unsafe_copy(self.masm, self.copy_memory),
             Strings(function) => strings::emit(self.masm, function, self.leave_to_body),
             BuiltIn => self.masm.jmp(self.native_entry),
-            BuiltInWhenLong(slot) => {
-                self.masm.cmp(S32, ARGUMENTS[usize::from(slot)], SHORTEST_FOR_BUILT_IN);
-                self.masm.jcc(Cond::Less, self.leave_to_body);
-                self.masm.jmp(self.native_entry);
-            }
             InvokeBasic | LinkToStatic | LinkToSpecial | LinkToVirtual | LinkToInterface => {
                 self.method_handle_target(intrinsic);
                 self.masm.jump_to_method();
@@ -126,6 +120,13 @@ impl Emitter<'_> {
                 self.masm.jcc(Cond::Equal, has_none);
                 self.mirror_of_result();
                 self.masm.bind(has_none);
+            }
+            ArrayLength => {
+                self.leave_if_null(FIRST);
+                self.masm.load_class(R10, FIRST);
+                self.masm.cmp(S32, R10.field(offset_of!(Class, element)), 0);
+                self.masm.jcc(Cond::Equal, self.leave_to_body);
+                self.masm.mov(S32, RAX, FIRST.at(ARRAY_LENGTH_OFFSET));
             }
             IdentityHash => {
                 self.leave_if_null(FIRST);

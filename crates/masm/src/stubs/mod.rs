@@ -3,11 +3,14 @@
 mod array_copy;
 mod intrinsics;
 mod lookups;
+mod routines;
 mod strings;
 mod transitions;
 
 use rung_abi::calls::{RuntimeCall, RuntimeCalls};
 use rung_abi::stubs::{CodeAddress, SharedStubs};
+
+pub use routines::generate_routine_entries;
 
 use crate::registers::*;
 use crate::{Cpu, Label, Masm};

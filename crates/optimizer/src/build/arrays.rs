@@ -23,8 +23,8 @@ impl Parser<'_, '_> {
     pub(super) fn new_multi_array(&mut self, dimensions: usize) -> Flowing<Value> {
         let class = self.linked_class()?;
         let lengths: Vec<Value> = (0..dimensions).rev().map(|depth| self.peek(depth)).collect();
-        let node = Node::new(Op::NewMultiArray(class), Type::Ref, &lengths);
-        let array = self.append_with_state(node.with_facts(Facts::exactly(class)));
+        let node = Node::new(Op::NewMultiArray(class), Type::Ref, &lengths).with_facts(Facts::exactly(class));
+        let array = self.small_table(class, &lengths).unwrap_or_else(|| self.append_with_state(node));
         self.drop_operands(dimensions);
         Ok(array)
     }

@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use rung_abi::class::Class;
+use rung_abi::code::Trap;
 use rung_abi::intrinsics::{BitFunction, Intrinsic, MathFunction, StringFunction, UnsafeAccess};
 use rung_abi::object::{HASH_SHIFT, MIRROR_CLASS_OFFSET, REFERENT_OFFSET, STATUS_OFFSET};
 use rung_classfile::{AccessFlags, BasicType};
@@ -14,7 +15,9 @@ use crate::fold::{self, Question};
 use crate::host::Constant;
 use crate::inline::Call;
 use crate::ir::{Access, Alias, AtomicOp, BinaryOp, CallTarget, Condition, Facts, MethodRef, Node, Op, Order};
-use crate::ir::{Test, Type, UnaryOp, Value};
+use crate::ir::{StateId, Test, Type, UnaryOp, Value};
+
+const MODIFIERS: Access = Access::immutable(BasicType::Int, offset_of!(Class, modifiers) as i32);
 
 impl Builder<'_> {
     /// Gives the call's result, or `None` if it is left to the method's own code.
@@ -24,6 +27,9 @@ impl Builder<'_> {
         method: MethodRef,
         call: &Call,
     ) -> Option<Flowing<Option<Value>>> {
+        if let Some(result) = self.expand(intrinsic, call) {
+            return Some(result);
+        }
         let arguments = &call.arguments[..];
         let mut effect = |op, inputs: &[Value]| {
             self.append(Node::new(op, Type::Void, inputs));
@@ -66,9 +72,10 @@ impl Builder<'_> {
                 let access = Access::immutable(BasicType::Boolean, offset_of!(Class, is_primitive) as i32);
                 self.class_has(arguments[0], access, -1)
             }
-            Intrinsic::IsInterface => {
-                let access = Access::immutable(BasicType::Int, offset_of!(Class, modifiers) as i32);
-                self.class_has(arguments[0], access, AccessFlags::INTERFACE.into())
+            Intrinsic::IsInterface => self.class_has(arguments[0], MODIFIERS, AccessFlags::INTERFACE.into()),
+            Intrinsic::GetModifiers => {
+                let class = self.class_in(arguments[0]);
+                self.load(MODIFIERS, &[class], Facts::of_type(Type::Int))
             }
             Intrinsic::IsCompileConstant => {
                 self.graph.int(self.graph[self.graph.unrefined(arguments[0])].op.is_constant().into())
@@ -104,6 +111,12 @@ impl Builder<'_> {
             },
             _ => return None,
         })
+    }
+
+    pub(super) fn not_null(&mut self, value: Value, trap: Trap, state: StateId) -> Flowing<Value> {
+        let exists = self.is_not_zero(value);
+        let guard = self.guard(exists, trap, state)?;
+        Ok(self.refine(value, Some(guard), Facts::NON_NULL))
     }
 
     /// The class that a mirror stands for.
@@ -145,12 +158,7 @@ impl Builder<'_> {
     fn equal_bytes(&mut self, method: MethodRef, call: &Call) -> Option<Flowing<Value>> {
         let (trap, state) = self.guess_at(call, TrapReason::Intrinsic)?;
         let mut expand = || {
-            let mut length_of = |array| {
-                let exists = self.is_not_zero(array);
-                let guard = self.guard(exists, trap, state)?;
-                let array = self.refine(array, Some(guard), Facts::NON_NULL);
-                Ok(self.load(Access::ARRAY_LENGTH, &[array], Facts::NON_NEGATIVE_INT))
-            };
+            let mut length_of = |array| self.not_null(array, trap, state).map(|array| self.length_of(array));
             let lengths_match = Question::new(Test::EQ, length_of(call.arguments[0])?, length_of(call.arguments[1])?);
             let ((matching, differing), no) = (self.branch(lengths_match, 0.5), self.graph.int(0));
             let mut arms: Vec<_> = differing.map(|block| (block, Some(no))).into_iter().collect();
@@ -165,9 +173,7 @@ impl Builder<'_> {
 
     fn is_assignable_from(&mut self, call: &Call) -> Option<Flowing<Value>> {
         let (trap, state) = self.guess_at(call, TrapReason::Intrinsic)?;
-        let exists = self.is_not_zero(call.arguments[1]);
-        Some(self.guard(exists, trap, state).map(|guard| {
-            let other = self.refine(call.arguments[1], Some(guard), Facts::NON_NULL);
+        Some(self.not_null(call.arguments[1], trap, state).map(|other| {
             let fits = Question::new(Test::SUBTYPE, self.class_in(other), self.class_in(call.arguments[0]));
             self.select(fits, 1, 0)
         }))
@@ -177,9 +183,7 @@ impl Builder<'_> {
         let (trap, state) = self.guess_at(call, TrapReason::Intrinsic)?;
         let (mirror, length) = (call.arguments[0], call.arguments[1]);
         let mut expand = || {
-            let exists = self.is_not_zero(mirror);
-            let guard = self.guard(exists, trap, state)?;
-            let mirror = self.refine(mirror, Some(guard), Facts::NON_NULL);
+            let mirror = self.not_null(mirror, trap, state)?;
             let element = self.class_in(mirror);
             let access = Access::immutable(BasicType::Int, offset_of!(Class, array_class) as i32);
             let class = self.load(Access { alias: Alias::Vm, ..access }, &[element], Facts::NON_NEGATIVE_INT);
@@ -209,7 +213,7 @@ impl Builder<'_> {
     }
 
     /// The operands are the base, the offset, and what the access takes.
-    fn unsafe_access(&mut self, kind: UnsafeAccess, ty: BasicType, operands: &[Value]) -> Option<Value> {
+    pub(super) fn unsafe_access(&mut self, kind: UnsafeAccess, ty: BasicType, operands: &[Value]) -> Option<Value> {
         let mut inputs: SmallVec<[Value; 4]> = operands.into();
         if self.graph.is_null(inputs[0]) {
             inputs.remove(0);

@@ -9,6 +9,7 @@ mod checks;
 mod control;
 mod cursor;
 mod exceptions;
+mod expansions;
 mod instructions;
 mod intrinsics;
 mod invoke;
@@ -23,6 +24,7 @@ use rung_classfile::descriptor;
 use rung_events::CompileFailure;
 
 pub(crate) use cursor::{Ended, Flowing, RARELY};
+pub(crate) use expansions::EXPAND_LIBRARY_CALLS;
 pub(crate) use parser::{Caller, Parser};
 pub(crate) use plan::Plan;
 

@@ -59,13 +59,7 @@ impl Builder<'_> {
             |patterns: &[MethodPattern]| patterns.iter().any(|p| p.matches(&self.cx.host.method_name(method)));
         // The stubs of these functions must give the same result in every tier.
         refuse_if(
-            info.bytecode_bytes == 0
-                || matches!(
-                    info.intrinsic,
-                    Some(
-                        Intrinsic::Math(_) | Intrinsic::Strings(_) | Intrinsic::BuiltIn | Intrinsic::BuiltInWhenLong(_)
-                    )
-                ),
+            info.bytecode_bytes == 0 || info.intrinsic.is_some_and(Intrinsic::outruns_bytecode),
             Refusal::Native,
         )?;
         refuse_if(is_listed(&options.dont_inline), Refusal::ForbiddenByFlag)?;

@@ -163,6 +163,10 @@ impl Builder<'_> {
                 let effects = if function.writes() { Effects::WritesElements } else { Effects::None };
                 (effects, if returned == b"Z" { Facts::range(0, 1) } else { Facts::of_type(call.result) })
             }
+            Some(Intrinsic::Routine(routine)) if !routine.is_clock() => {
+                let effects = if routine.writes() { Effects::WritesElements } else { Effects::None };
+                (effects, if returned == b"V" { Facts::NONE } else { self.cx.described(info.class, returned) })
+            }
             Some(Intrinsic::ArrayCopy) => (Effects::WritesElements, Facts::NONE),
             Some(Intrinsic::Clone) => (Effects::None, Facts { non_null: true, ..self.graph[call.arguments[0]].facts }),
             _ if info.boxes => (Effects::None, Facts::exactly(info.class)),

@@ -86,7 +86,7 @@ passes! {
 
 /// The names that [`crate::Options::disabled_passes`] takes.
 pub fn optional_passes() -> impl Iterator<Item = &'static str> {
-    ALL.iter().filter(|pass| !pass.is_required).map(|pass| pass.name)
+    ALL.iter().filter(|pass| !pass.is_required).map(|pass| pass.name).chain([crate::build::EXPAND_LIBRARY_CALLS])
 }
 
 /// How many levels of objects within objects escape analysis takes apart.

@@ -1,0 +1,26 @@
+//! Decisions about operations that are a call unless the optimizer spells them out.
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum LibraryOutcome {
+    /// `Math.min`, `max` or `abs`.
+    ChosenWithoutBranch,
+    PowerAsProduct,
+    CloneUnrolled {
+        length: u32,
+    },
+    CloneCalled {
+        longest: u32,
+    },
+    RowsAllocatedInline {
+        rows: u32,
+    },
+    RowsAllocatedByRuntime {
+        most: u32,
+    },
+}
+
+impl LibraryOutcome {
+    pub fn is_applied(&self) -> bool {
+        !matches!(self, Self::CloneCalled { .. } | Self::RowsAllocatedByRuntime { .. })
+    }
+}
