@@ -39,6 +39,12 @@ runtime_calls! {
     NewArray,
     /// `(array class, dimensions, address of the first length) -> object`. Later lengths are each 8 bytes lower.
     NewMultiArray,
+    /// `(class, bits) -> object`: what `valueOf` of a number's box returns. Runs no Java code.
+    Box,
+    /// `(throwable, trace)`: records the stack as a [`crate::code::Trace`] of the calling tier 2 code says.
+    RecordTrace,
+    /// `(a Throw* call of a failed check, its operands) -> the exception` that this call would throw.
+    NewCheckFailure,
     /// `(object)`, not null.
     MonitorEnter,
     /// `(object) -> 1, or 0 if this thread does not own it`. Never collects and never throws.

@@ -41,6 +41,20 @@ pub struct OptimizedTables {
     /// Offsets from `rbp`.
     pub reference_slots: Vec<i32>,
     pub virtual_objects: Vec<VirtualObject>,
+    /// The inlined frames, innermost first, in which the code made an exception without recording its trace yet.
+    pub traces: Vec<Vec<(Low<Method>, u16)>>,
+}
+
+/// Says where tier 2 code made an exception. The frames of its callers do not change while it runs, so the trace can
+/// be recorded later. A positive number counts from 1 in [`OptimizedTables::traces`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Trace(pub i32);
+
+impl Trace {
+    /// The exception has no trace.
+    pub const NONE: Self = Self(0);
+    /// At the current instruction.
+    pub const HERE: Self = Self(-1);
 }
 
 /// A point at which tier 2 code can be stopped, walked and deoptimized.
@@ -122,6 +136,14 @@ pub struct VirtualObject {
     pub fields: Vec<(u32, BasicType, Location)>,
     /// How many times the code would have locked it by now.
     pub lock_count: u32,
+}
+
+/// Two offsets within the header stand for what is no field.
+impl VirtualObject {
+    /// The object itself if the path that was taken has allocated it after all, else null.
+    pub const EXISTING: u32 = 0;
+    /// The [`Trace`] that is still to be recorded.
+    pub const TRACE: u32 = 4;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,6 +20,8 @@ pub enum Intrinsic {
     /// `refersTo0`, on which `ThreadLocal` and `WeakHashMap` look up. Its load is like that of `ReferenceGet`.
     RefersTo,
     ReachabilityFence,
+    /// The native `Throwable.fillInStackTrace(int)`.
+    FillInStackTrace,
     GetCallerClass,
     IsInstance,
     IsAssignableFrom,
@@ -180,6 +182,9 @@ fn table_of(class: &[u8]) -> Option<Table> {
         b"java/lang/Object" => by_name!(b"getClass" => GetClass, b"hashCode" => IdentityHash, b"clone" => Clone),
         b"java/lang/System" => by_name!(b"arraycopy" => ArrayCopy, b"identityHashCode" => IdentityHash),
         b"java/lang/Thread" => by_name!(b"currentThread" => CurrentThread, b"onSpinWait" => OnSpinWait),
+        b"java/lang/Throwable" => |name, descriptor| {
+            (name == b"fillInStackTrace" && descriptor.starts_with(b"(I)")).then_some(FillInStackTrace)
+        },
         b"java/lang/Class" => by_name!(
             b"isInstance" => IsInstance,
             b"isAssignableFrom" => IsAssignableFrom,

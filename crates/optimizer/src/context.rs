@@ -11,11 +11,13 @@ use crate::Options;
 use crate::decisions::Decisions;
 use crate::host::{Assumed, Assumption, Host};
 use crate::ir::{ClassRef, MethodRef};
+use crate::passes::Fates;
 
 pub(crate) struct Context<'a> {
     pub host: &'a dyn Host,
     pub options: &'a Options,
     pub decisions: Decisions,
+    pub fates: Fates,
     pub assumptions: RefCell<Vec<Assumption>>,
     /// Constant arrays that were reached through a `@Stable` field, with the class that their elements are declared as.
     pub stable_arrays: RefCell<HashMap<RootSlot, ClassRef>>,
@@ -24,7 +26,8 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     pub fn new(host: &'a dyn Host, options: &'a Options) -> Self {
         let decisions = Decisions::new(options.record_decisions);
-        Self { host, options, decisions, assumptions: RefCell::default(), stable_arrays: RefCell::default() }
+        let (fates, assumptions, stable_arrays) = Default::default();
+        Self { host, options, decisions, fates, assumptions, stable_arrays }
     }
 
     pub fn rely_on<T>(&self, assumed: Assumed<T>) -> T {

@@ -4,6 +4,7 @@
 //! is an [`Assumed`], and the only way to get at it records its assumption.
 
 use rung_abi::RootSlot;
+use rung_abi::calls::RuntimeCall;
 use rung_abi::intrinsics::Intrinsic;
 use rung_classfile::flow::Flow;
 use rung_classfile::{AccessFlags, BasicType};
@@ -41,6 +42,8 @@ pub trait Host {
     fn class_name(&self, class: ClassRef) -> String;
     fn is_subtype(&self, class: ClassRef, of: ClassRef) -> bool;
     fn primitive_array_class(&self, element: BasicType) -> ClassRef;
+    /// The class of the exception that a `Throw*` call of a failed check throws, if it is loaded.
+    fn failure_class(&self, thrower: RuntimeCall) -> Option<ClassRef>;
     /// The instance field at `offset`, declared or inherited.
     fn instance_field(&self, class: ClassRef, offset: u32) -> Option<Field>;
     /// The method that a call runs on an instance of just `class`; `None` if the call would throw.
@@ -150,6 +153,15 @@ pub struct Field {
     pub constancy: Constancy,
     /// `@Stable`: once it is not zero it never changes, and the same goes for its elements if it is declared as an array.
     pub is_stable: bool,
+    /// One of the fields of `Throwable` that recording a stack trace sets.
+    pub holds_trace: bool,
+}
+
+impl Field {
+    /// Whether it is that of a `Reference`, which the collector may clear.
+    pub fn is_referent(&self) -> bool {
+        self.load_order != Order::Plain && self.store_order == Order::Plain
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -33,6 +33,7 @@ impl Thread {
     fn allocate(&mut self, class: &Class, bytes: usize, second_word: u32) -> JResult<Handle> {
         // Mirrors live as long as their classes, so copying them through the young space would be wasted.
         let is_old = class.shape == Shape::Mirror;
+        self.refill_reserve();
         let address = if is_old { vm().heap.allocate_old(bytes) } else { vm().heap.allocate(&self.abi, bytes) };
         match address.or_else(|| self.collect_for(GcCause::Allocation, bytes, is_old)) {
             // SAFETY: the memory is fresh, and every caller derives `bytes` from the class and `second_word`.

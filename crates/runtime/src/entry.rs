@@ -1,13 +1,14 @@
 //! The Rust side of each call from generated code; [`RuntimeCall`] gives their operands.
 
 use rung_abi::calls::{RuntimeCall, RuntimeCalls, RuntimeFunction};
+use rung_abi::code::Trace;
 use rung_abi::link::Link;
 use rung_events::TrapReason;
 
 use crate::link::SelectionFailure;
 use crate::metadata::low_slice;
 use crate::method::profile::grow_type_cell;
-use crate::{Class, Handle, JResult, Method, Thread, Thrown, vm};
+use crate::{Class, Failure, Handle, JResult, Method, Thread, vm};
 
 /// An operand, whose type generated code vouches for.
 #[derive(Clone, Copy)]
@@ -87,22 +88,19 @@ fn function_of(call: RuntimeCall) -> RuntimeFunction {
             Ok(0)
         }),
         MonitorExit => entry!(|t, object| Ok(t.unlock(object.object(t).get(t)).into())),
-        ThrowNullPointer => entry!(|t| Err(failing(t, TrapReason::NullPointer).throw_null_pointer())),
-        ThrowDivideByZero => {
-            entry!(|t| Err(failing(t, TrapReason::DivideByZero).throw("java/lang/ArithmeticException", "/ by zero")))
+        Box => entry!(|t, class, bits| t.box_bits(class.class(), bits.0).map(|object| address(t, object))),
+        RecordTrace => {
+            entry!(|t, throwable, trace| t.record_trace(throwable.object(t), Trace(trace.int())).map(|()| 0))
         }
-        ThrowIndexOutOfBounds => entry!(|t, index, length| {
-            let message = format!("Index {} out of bounds for length {}", index.int(), length.int());
-            Err(failing(t, TrapReason::IndexOutOfBounds).throw("java/lang/ArrayIndexOutOfBoundsException", message))
+        NewCheckFailure => entry!(|t, thrower, a, b| {
+            let (failure, _) = failure_of(t, RuntimeCall::ALL[thrower.int() as usize], a, b);
+            t.new_failure(failure).map(|exception| address(t, exception))
         }),
-        ThrowClassCast => entry!(|t, object, class| {
-            let from = object.object(t).class(t);
-            Err(failing(t, TrapReason::ClassCast).throw_class_cast(from, class.class()))
-        }),
-        ThrowArrayStore => entry!(|t, value| {
-            let message = value.object(t).class(t).to_string();
-            Err(failing(t, TrapReason::ArrayStore).throw("java/lang/ArrayStoreException", message))
-        }),
+        ThrowNullPointer => entry!(|t, a, b| fail(t, ThrowNullPointer, a, b)),
+        ThrowDivideByZero => entry!(|t, a, b| fail(t, ThrowDivideByZero, a, b)),
+        ThrowIndexOutOfBounds => entry!(|t, a, b| fail(t, ThrowIndexOutOfBounds, a, b)),
+        ThrowClassCast => entry!(|t, a, b| fail(t, ThrowClassCast, a, b)),
+        ThrowArrayStore => entry!(|t, a, b| fail(t, ThrowArrayStore, a, b)),
         ThrowIllegalMonitorState => entry!(|t| Err(failing(t, TrapReason::Unusual).throw_not_owner())),
         ThrowUncallable => entry!(|t, method, receiver| {
             t.is_throwing.set(true);
@@ -146,6 +144,26 @@ fn failing(t: &mut Thread, reason: TrapReason) -> &mut Thread {
     t
 }
 
+fn fail(t: &mut Thread, thrower: RuntimeCall, a: Operand, b: Operand) -> JResult<u64> {
+    let (failure, reason) = failure_of(t, thrower, a, b);
+    Err(failing(t, reason).throw_failure(failure))
+}
+
+fn failure_of(t: &Thread, thrower: RuntimeCall, a: Operand, b: Operand) -> (Failure, TrapReason) {
+    match thrower {
+        RuntimeCall::ThrowNullPointer => (Failure::NullPointer, TrapReason::NullPointer),
+        RuntimeCall::ThrowDivideByZero => (Failure::DivideByZero, TrapReason::DivideByZero),
+        RuntimeCall::ThrowIndexOutOfBounds => {
+            (Failure::OutOfBounds { index: a.int(), length: b.int() }, TrapReason::IndexOutOfBounds)
+        }
+        RuntimeCall::ThrowClassCast => {
+            (Failure::Cast { from: a.object(t).class(t), to: b.class() }, TrapReason::ClassCast)
+        }
+        RuntimeCall::ThrowArrayStore => (Failure::ArrayStore { value: a.object(t).class(t) }, TrapReason::ArrayStore),
+        _ => unreachable!("{thrower:?} is not for a failed check"),
+    }
+}
+
 fn stack_check(t: &mut Thread, lowest: usize) -> JResult<u64> {
     t.poll_and_heed().inspect_err(|_| t.entry_failed.set(true))?;
     if t.has_stack_down_to(lowest) {
@@ -177,12 +195,4 @@ fn resolve_link(t: &mut Thread) -> JResult<u64> {
         }
     }
     Ok(std::ptr::from_ref(link).expose_provenance() as u64)
-}
-
-impl Thread {
-    /// Throws with the message that `java` gives.
-    pub fn throw_class_cast(&mut self, from: &Class, to: &Class) -> Thrown {
-        let places = from.whereabouts_with(self, to);
-        self.throw("java/lang/ClassCastException", format!("class {from} cannot be cast to class {to} ({places})"))
-    }
 }

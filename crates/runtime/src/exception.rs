@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use crate::known::{self, THROWABLE_CAUSE, THROWABLE_MESSAGE};
+use rung_abi::code::Trace;
+
+use crate::known::{self, THROWABLE_CAUSE, THROWABLE_MESSAGE, THROWABLE_STACK_TRACE};
 use crate::stack::JavaFrame;
 use crate::{BasicType, Class, Handle, KnownClass, KnownField, KnownMethod, Method, Obj, Reference, Root, Thread, vm};
 
@@ -20,7 +22,6 @@ const BELOW_HIDDEN_FRAME: i64 = 1 << 16;
 
 static BACKTRACE: KnownField<Reference> = KnownField::new("java/lang/Throwable", "backtrace");
 static DEPTH: KnownField<i32> = KnownField::new("java/lang/Throwable", "depth");
-static STACK_TRACE: KnownField<Reference> = KnownField::new("java/lang/Throwable", "stackTrace");
 static INIT_CAUSE: KnownMethod =
     KnownMethod::new("java/lang/Throwable", "initCause", "(Ljava/lang/Throwable;)Ljava/lang/Throwable;");
 static STACK_OVERFLOW: KnownClass = KnownClass::new("java/lang/StackOverflowError");
@@ -146,29 +147,13 @@ impl Thread {
         let error = self.try_allocate(class, None)?;
         THROWABLE_MESSAGE.store(self, error, self.try_new_ascii_string(message)?);
         THROWABLE_CAUSE.store(self, error, error);
-        let entries = self.backtrace_entries(class);
+        let entries = backtrace_entries(self.frames(), class);
         let mortal = mortal_classes(&entries);
         let array = |element, length| self.try_allocate(Class::primitive_array(element), Some(length));
         let numbers = array(BasicType::Long, entries.len())?;
         numbers.get(self).set_elements(0, &entries);
         self.set_backtrace(error, numbers, &mortal, Some(array(BasicType::Reference, 1 + mortal.len())?));
         Some(error)
-    }
-
-    /// The current frames, but for hidden ones and those that are making an exception of class `thrown`.
-    fn backtrace_entries(&self, thrown: &Class) -> Vec<i64> {
-        let is_in =
-            |frame: &JavaFrame, name: &[u8]| frame.method.name() == name && thrown.is_subtype_of(frame.method.class());
-        let frames = self.frames().skip_while(|frame| is_in(frame, b"fillInStackTrace"));
-        let mut frames = frames.skip_while(|frame| is_in(frame, b"<init>")).peekable();
-        let starts_hidden = frames.peek().is_some_and(|frame| frame.method.is_hidden());
-        let shown = frames.filter(|frame| !frame.method.is_hidden()).take(MAX_TRACE_DEPTH);
-        let mut entries: Vec<i64> =
-            shown.map(|frame| i64::from(frame.method.address()) << 32 | i64::from(frame.bci)).collect();
-        if let (true, Some(first)) = (starts_hidden, entries.first_mut()) {
-            *first |= BELOW_HIDDEN_FRAME;
-        }
-        entries
     }
 
     /// With frames that could be unloaded, the backtrace is `holder`: the entries, then the mirrors that keep them.
@@ -178,13 +163,21 @@ impl Thread {
             parts.enumerate().for_each(|(index, part)| holder.get(self).set_element(index, Some(part)));
         }
         BACKTRACE.store(self, throwable, holder.unwrap_or(entries));
-        STACK_TRACE.store(self, throwable, None);
         DEPTH.set(throwable.get(self), entries.get(self).array_length() as i32);
     }
 
     /// `Throwable.fillInStackTrace`
     pub fn fill_in_stack_trace(&mut self, throwable: Handle) -> JResult<()> {
-        let entries = self.backtrace_entries(throwable.class(self));
+        THROWABLE_STACK_TRACE.store(self, throwable, None);
+        self.record_trace(throwable, Trace::HERE)
+    }
+
+    pub(crate) fn record_trace(&mut self, throwable: Handle, trace: Trace) -> JResult<()> {
+        let entries = match trace {
+            Trace::NONE => return Ok(()),
+            Trace::HERE => backtrace_entries(self.frames(), throwable.class(self)),
+            _ => backtrace_entries(self.frames_of_trace(trace), throwable.class(self)),
+        };
         let numbers = self.new_primitive_array(BasicType::Long, &entries)?;
         let mortal = mortal_classes(&entries);
         let holder = match mortal.len() {
@@ -214,6 +207,22 @@ impl<'t> Obj<'t> {
     pub fn throwing_frame(self) -> Option<JavaFrame> {
         self.backtrace_entries().first().copied().filter(|entry| entry & BELOW_HIDDEN_FRAME == 0).map(decode_entry)
     }
+}
+
+/// The frames, but for hidden ones and those that are making an exception of class `thrown`.
+fn backtrace_entries(frames: impl Iterator<Item = JavaFrame>, thrown: &Class) -> Vec<i64> {
+    let is_in =
+        |frame: &JavaFrame, name: &[u8]| frame.method.name() == name && thrown.is_subtype_of(frame.method.class());
+    let frames = frames.skip_while(|frame| is_in(frame, b"fillInStackTrace"));
+    let mut frames = frames.skip_while(|frame| is_in(frame, b"<init>")).peekable();
+    let starts_hidden = frames.peek().is_some_and(|frame| frame.method.is_hidden());
+    let shown = frames.filter(|frame| !frame.method.is_hidden()).take(MAX_TRACE_DEPTH);
+    let mut entries: Vec<i64> =
+        shown.map(|frame| i64::from(frame.method.address()) << 32 | i64::from(frame.bci)).collect();
+    if let (true, Some(first)) = (starts_hidden, entries.first_mut()) {
+        *first |= BELOW_HIDDEN_FRAME;
+    }
+    entries
 }
 
 /// One class for each run of frames that could be unloaded.

@@ -177,6 +177,7 @@ pub static THREAD_STATUS: KnownField<i32> = KnownField::new("java/lang/Thread", 
 pub static THREAD_INTERRUPTED: KnownField<bool> = KnownField::new("java/lang/Thread", "interrupted");
 pub static THROWABLE_MESSAGE: KnownField<Reference> = KnownField::new("java/lang/Throwable", "detailMessage");
 pub static THROWABLE_CAUSE: KnownField<Reference> = KnownField::new("java/lang/Throwable", "cause");
+pub static THROWABLE_STACK_TRACE: KnownField<Reference> = KnownField::new("java/lang/Throwable", "stackTrace");
 pub static REFERENCE_REFERENT: KnownField<Reference> = KnownField::new("java/lang/ref/Reference", "referent");
 /// The address of the resolved [`Method`]; see [`rung_abi::object::MEMBER_METHOD_OFFSET`].
 pub static MEMBER_METHOD: KnownField<u32> = KnownField::new("java/lang/invoke/MemberName", "vm.method");

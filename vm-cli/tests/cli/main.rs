@@ -1,5 +1,6 @@
 //! Tests of `vm-cli` as a user meets it. Their Java programs are in `tests/java`.
 
+mod allocations;
 mod bad_input;
 mod expansions;
 mod home;

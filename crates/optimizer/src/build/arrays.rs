@@ -64,8 +64,9 @@ impl Parser<'_, '_> {
             }
             _ => {}
         }
+        let state = self.spare_state();
         self.drop_operands(3);
-        self.b.store(Access::element(ty), &[array, index, value]);
+        self.b.store_with_state(Access::element(ty), &[array, index, value], state);
         Ok(())
     }
 

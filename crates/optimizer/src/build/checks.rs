@@ -7,7 +7,7 @@ use rung_events::TrapReason;
 use super::{Ended, Flowing, Parser, RARELY};
 use crate::fold::Question;
 use crate::host::TypeProfile;
-use crate::ir::{ClassRef, Facts, Node, Op, Test, Type, Value};
+use crate::ir::{ClassRef, Facts, Test, Value};
 
 /// How likely a value is not to be null, where null has been seen.
 const NOT_NULL: f32 = 0.9;
@@ -38,11 +38,7 @@ impl Parser<'_, '_> {
         }
         let (passed, failed) = self.b.branch(question, 1.0 - 10.0 * RARELY);
         if self.b.enter(failed).is_ok() {
-            let node = Node::new(Op::Runtime(thrower), Type::Void, operands).with_state(state);
-            let _: Flowing = self.catching(|parser, catcher| {
-                parser.b.append_throwing(node, catcher);
-                Err(parser.b.unreachable())
-            });
+            self.throw_failure(thrower, operands, state);
         }
         self.b.enter(passed).map(|()| None)
     }

@@ -60,8 +60,12 @@ impl Builder<'_> {
 
     /// The value is the last input.
     pub fn store(&mut self, access: Access, inputs: &[Value]) {
+        self.store_with_state(access, inputs, None);
+    }
+
+    pub fn store_with_state(&mut self, access: Access, inputs: &[Value], state: Option<StateId>) {
         let marks_card = access.ty == BasicType::Reference;
-        self.emit(Node::new(Op::Store { access, marks_card }, Type::Void, inputs));
+        self.emit(Node { state, ..Node::new(Op::Store { access, marks_card }, Type::Void, inputs) });
     }
 
     pub fn class_of(&mut self, object: Value) -> Value {

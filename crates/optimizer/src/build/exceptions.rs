@@ -3,10 +3,46 @@
 //! Only a handler that has been entered gets code, and only what it covers gets exception edges. Any other exception
 //! is left to the runtime, which deoptimizes the frame if one of its methods turns out to catch it.
 
-use super::{Ended, Flowing, Parser};
-use crate::ir::{Block, Node, Op, Test, Type, Value};
+use rung_abi::calls::RuntimeCall;
+use rung_abi::code::Trace;
+use rung_events::AllocationOutcome;
+
+use super::{Builder, Ended, Flowing, Parser};
+use crate::inline::Call;
+use crate::ir::{Block, Facts, Node, Op, StateId, Test, Type, Value};
+
+pub(crate) const JUMP_TO_HANDLERS: &str = "jump-to-handlers";
+
+impl Builder<'_> {
+    /// Escape analysis can put this off until the exception is allocated.
+    pub(super) fn record_trace(&mut self, call: &Call) -> Value {
+        let (inputs, state) = ([call.arguments[0], self.graph.int(Trace::HERE.0)], self.state_before(call));
+        self.append(Node::new(Op::Runtime(RuntimeCall::RecordTrace), Type::Void, &inputs).with_state(state));
+        call.arguments[0]
+    }
+}
 
 impl Parser<'_, '_> {
+    /// Throws for a check that has failed. On the way to a compiled handler, the exception is made only if it is used.
+    pub(super) fn throw_failure(&mut self, thrower: RuntimeCall, operands: &[Value], state: StateId) {
+        let (cx, origin) = (self.b.cx, self.b.graph.origin);
+        let is_enabled = cx.options.enables(JUMP_TO_HANDLERS);
+        let class = (is_enabled && self.may_catch()).then(|| cx.host.failure_class(thrower)).flatten();
+        if let Some(class) = class {
+            cx.decisions.record(JUMP_TO_HANDLERS, origin, AllocationOutcome::FailureJumps);
+            let mut node = Node::new(Op::Runtime(RuntimeCall::NewCheckFailure), Type::Ref, operands);
+            node.inputs.insert(0, self.b.graph.int(thrower as i32));
+            let exception = self.b.append(node.with_state(state).with_facts(Facts::exactly(class)));
+            self.dispatch_exception(exception);
+            return;
+        }
+        cx.decisions.record(JUMP_TO_HANDLERS, origin.filter(|_| is_enabled), AllocationOutcome::FailureUnwinds);
+        let _: Flowing = self.catching(|parser, catcher| {
+            parser.b.append_throwing(Node::new(Op::Runtime(thrower), Type::Void, operands).with_state(state), catcher);
+            Err(parser.b.unreachable())
+        });
+    }
+
     fn outer_catcher(&self) -> Option<Block> {
         self.caller.and_then(|caller| caller.catcher)
     }

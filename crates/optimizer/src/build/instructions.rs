@@ -132,11 +132,12 @@ impl Parser<'_, '_> {
             true => self.b.mirror(field.holder),
             false => self.null_checked(self.peek(kind.is_put().into()))?,
         };
+        let state = kind.is_put().then(|| self.spare_state()).flatten();
         let stored = kind.is_put().then(|| self.pop());
         self.drop_operands((!kind.is_static()).into());
         if let Some(value) = stored {
             let value = if field.ty == BasicType::Boolean { self.b.narrowed(value, field.ty) } else { value };
-            self.b.store(fold::field_access(&field, field.store_order), &[base, value]);
+            self.b.store_with_state(fold::field_access(&field, field.store_order), &[base, value], state);
         } else {
             let facts = self.b.cx.declared(field.ty, field.class);
             let value = self.b.load(fold::field_access(&field, field.load_order), &[base], facts);

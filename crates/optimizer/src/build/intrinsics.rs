@@ -41,6 +41,7 @@ impl Builder<'_> {
             Intrinsic::CompilerFence => return effect(Op::Fence { full: false }, &[]),
             Intrinsic::FullFence => return effect(Op::Fence { full: true }, &[]),
             Intrinsic::Unsafe(access, ty) => return Some(Ok(self.unsafe_access(access, ty, &arguments[1..]))),
+            Intrinsic::FillInStackTrace => Ok(self.record_trace(call)),
             Intrinsic::IdentityHash => self.identity_hash(method, call),
             Intrinsic::Strings(StringFunction::Equals) => self.equal_bytes(method, call)?,
             Intrinsic::IsInstance => {

@@ -24,6 +24,7 @@ use rung_classfile::descriptor;
 use rung_events::CompileFailure;
 
 pub(crate) use cursor::{Ended, Flowing, RARELY};
+pub(crate) use exceptions::JUMP_TO_HANDLERS;
 pub(crate) use expansions::EXPAND_LIBRARY_CALLS;
 pub(crate) use parser::{Caller, Parser};
 pub(crate) use plan::Plan;

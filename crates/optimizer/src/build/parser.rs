@@ -215,10 +215,11 @@ impl<'p, 'a> Parser<'p, 'a> {
         if let Some(lock) = self.lock {
             self.unlock(lock);
         }
+        let state = (has_result && self.caller.is_none() && self.lock.is_none()).then(|| self.spare_state()).flatten();
         let result = has_result.then(|| self.pop());
         let result = result.map(|value| self.b.narrowed(value, descriptor::return_type(self.plan.info.descriptor)));
         if self.caller.is_none() {
-            return self.b.end(Node::new(Op::Return, Type::Void, result.as_slice()));
+            return self.b.end(Node { state, ..Node::new(Op::Return, Type::Void, result.as_slice()) });
         }
         self.returns.push((self.b.block, result));
         Ended
@@ -263,6 +264,13 @@ impl<'p, 'a> Parser<'p, 'a> {
     pub(super) fn state(&mut self) -> StateId {
         let state = self.state.unwrap_or_else(|| self.state_with(self.bci, self.slots.clone()));
         *self.state.insert(state)
+    }
+
+    /// The current state, if the top operand may turn out to be a new object that escapes here.
+    pub(super) fn spare_state(&mut self) -> Option<StateId> {
+        let operand = &self.b.graph[self.b.graph.unrefined(self.peek(0))];
+        let is_older = operand.op.is_constant() || matches!(operand.op, Op::Parameter(_) | Op::OsrSlot(_));
+        (operand.ty == Type::Ref && !is_older).then(|| self.state())
     }
 
     /// The state in which the interpreter would start the block at `bci`.

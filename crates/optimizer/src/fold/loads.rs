@@ -154,11 +154,8 @@ fn name_unsafe_field(graph: &Graph, cx: &Context<'_>, node: &mut Node) -> Option
         None => cx.host.instance_field(graph[base].facts.class?, offset),
     };
     // `Unsafe` can put any byte in a boolean, and the collector may clear a referent.
-    let field = field.filter(|field| field.ty == access.ty && field.ty != BasicType::Boolean)?;
-    let is_referent = field.load_order != Order::Plain && field.store_order == Order::Plain;
-    if is_referent {
-        return None;
-    }
+    let field =
+        field.filter(|field| field.ty == access.ty && field.ty != BasicType::Boolean && !field.is_referent())?;
     *access = field_access(&field, access.order);
     node.inputs.remove(1);
     if node.ty != Type::Void {

@@ -85,6 +85,8 @@ pub struct Graph {
     pub switches: Table<SwitchId, SwitchTable>,
     pub virtuals: Table<VirtualId, VirtualShape>,
     pub kernels: Table<KernelId, Kernel>,
+    /// Becomes [`rung_abi::code::OptimizedTables::traces`].
+    pub traces: Vec<Vec<(MethodRef, u16)>>,
     /// The origin of new nodes that bring none of their own.
     pub origin: Option<Origin>,
     pub(super) replacements: Table<Value, Option<Value>>,
@@ -105,6 +107,7 @@ impl Graph {
             switches,
             virtuals,
             kernels: Table::default(),
+            traces: Vec::new(),
             origin: None,
             replacements,
             has_replacements: false,

@@ -12,6 +12,10 @@
 //! Memory is not in SSA form. Each access names an [`Alias`] class, and each op declares its [`Effects`]. No pass
 //! moves a store below a later one, which on x86-64 is all that the publication of final fields needs.
 //!
+//! # Spare frame states
+//! Until the loop passes begin, a store or return of a reference may have a state that re-executes it. Escape analysis
+//! needs one to allocate there.
+//!
 //! # Compressed references
 //! While the graph is optimized all references are [`Type::Ref`], and loads and stores convert. The backend brings in
 //! [`Type::Narrow`] where the conversions cancel. Reference maps cannot describe such a value, so it never outlives a

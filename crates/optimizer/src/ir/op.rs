@@ -298,6 +298,7 @@ impl Op {
         match self {
             Self::Load(access) => access.order == Order::Plain,
             Self::Parameter(_) | Self::OsrSlot(_) | Self::Phi | Self::Refine | Self::Anchor => true,
+            Self::Runtime(RuntimeCall::Box | RuntimeCall::NewCheckFailure) => true,
             _ => self.is_pure() || self.floats(),
         }
     }

@@ -93,7 +93,10 @@ impl Verifier<'_> {
         let graph = self.graph;
         let node = &graph[value];
         require(!node.op.floats(), || "it should float".into())?;
-        require(node.op.needs_state() == node.state.is_some(), || "its state is missing or needless".into())?;
+        let may_have_state = matches!(node.op, Op::Store { .. } | Op::Return);
+        require(node.op.needs_state() == node.state.is_some() || may_have_state, || {
+            "its state is missing or needless".into()
+        })?;
         require(self.has_right_types(value), || "its inputs have the wrong types".into())?;
         if node.op == Op::Exception {
             let lands =

@@ -63,6 +63,11 @@ impl Writes {
     }
 
     pub fn may_change(&self, alias: Alias) -> bool {
-        self.effects.may_change(alias) || self.stored.contains(&alias)
+        self.effects.may_change(alias) || self.stores(alias)
+    }
+
+    /// Whether the loop's own code does.
+    pub fn stores(&self, alias: Alias) -> bool {
+        self.stored.contains(&alias)
     }
 }

@@ -30,6 +30,7 @@ mod unrolling;
 mod unswitching;
 mod vectors;
 
+pub(crate) use escapes::Fates;
 use rung_events::CompileFailure;
 
 use crate::context::Context;
@@ -86,7 +87,8 @@ passes! {
 
 /// The names that [`crate::Options::disabled_passes`] takes.
 pub fn optional_passes() -> impl Iterator<Item = &'static str> {
-    ALL.iter().filter(|pass| !pass.is_required).map(|pass| pass.name).chain([crate::build::EXPAND_LIBRARY_CALLS])
+    let in_builder = [crate::build::EXPAND_LIBRARY_CALLS, crate::build::JUMP_TO_HANDLERS];
+    ALL.iter().filter(|pass| !pass.is_required).map(|pass| pass.name).chain(in_builder)
 }
 
 /// How many levels of objects within objects escape analysis takes apart.
@@ -122,10 +124,11 @@ impl<'a> Unit<'a> {
             self.run(&CONSTANTS)?;
         }
         for _ in 0..ESCAPE_ROUNDS {
+            self.run_all(&[DEAD_CODE, FREQUENCIES])?;
             if !self.run(&ESCAPES)? {
                 break;
             }
-            self.run_all(&[COPIES, CONSTANTS, DEAD_CODE])?;
+            self.run_all(&[COPIES, CONSTANTS, NUMBERING, LOADS])?;
         }
         self.run(&FREQUENCIES).map(drop)
     }
@@ -137,6 +140,7 @@ impl<'a> Unit<'a> {
 
     /// Optimizes loops, and leaves the graph as the backend wants it.
     pub fn finish(&mut self) -> Outcome {
+        escapes::drop_spare_states(self);
         if !self.cfg.loops.is_empty() {
             self.thin_out_loops()?;
         }
@@ -150,6 +154,7 @@ impl<'a> Unit<'a> {
         if !self.cfg.loops.is_empty() {
             self.widen_loops()?;
         }
+        escapes::report(self);
         self.run_all(&[CARDS, FREQUENCIES])
     }
 

@@ -194,6 +194,7 @@ impl Host for Fake {
                     store_order: if_volatile(Order::Sequential),
                     constancy: Constancy::Mutable,
                     is_stable: false,
+                    holds_trace: false,
                 })
             }
             Operation::Invoke { kind, index } => {
@@ -266,6 +267,10 @@ impl Host for Fake {
 
     fn primitive_array_class(&self, element: BasicType) -> ClassRef {
         named(&[b'[', element.letter()]).unwrap()
+    }
+
+    fn failure_class(&self, _: rung_abi::calls::RuntimeCall) -> Option<ClassRef> {
+        None
     }
 
     fn instance_field(&self, _: ClassRef, _: u32) -> Option<Field> {

@@ -5,18 +5,17 @@
 
 use std::sync::atomic::Ordering;
 
-use rung_abi::code::{Location, Scope, SiteKind, VirtualKind, VirtualObject};
+use rung_abi::code::{Location, Scope, SiteKind};
 use rung_abi::frame;
 use rung_abi::stubs::CodeAddress;
+use rung_classfile::bytecode::{Instructions, Operation};
 use rung_events::{AfterDeopt, Deopt, Event, Topic, TrapReason};
 
+use super::rebuild::Materialized;
 use super::{Frame, FrameKind, JavaFrame, OptimizedFrame};
-use crate::{BasicType, Class, Handle, JResult, Method, Obj, Thread, Value, vm};
+use crate::{BasicType, Class, Method, Obj, Thread, Value, vm};
 
 const RAX: u8 = 0;
-
-/// The objects made for a frame's virtual objects, by their index in the code's tables.
-type Materialized = [(u32, Handle)];
 
 impl Frame {
     /// The 64 bits at a location of this tier 2 frame.
@@ -36,32 +35,6 @@ impl Frame {
                 made.map_or(0, |(_, object)| object.get(t).address() as u64)
             }
         }
-    }
-}
-
-impl OptimizedFrame {
-    pub(super) fn slots_of(self, scope: &Scope) -> &'static [Location] {
-        &self.tables.values[scope.slots.start as usize..scope.slots.end as usize]
-    }
-
-    fn virtual_object(self, index: u32) -> &'static VirtualObject {
-        &self.tables.virtual_objects[index as usize]
-    }
-
-    /// The virtual objects that the scopes can reach.
-    fn virtual_objects(self) -> Vec<u32> {
-        let mut pending: Vec<Location> =
-            self.scopes().flat_map(|scope| self.slots_of(scope).iter().chain([&scope.lock])).copied().collect();
-        let mut found = Vec::new();
-        while let Some(location) = pending.pop() {
-            if let Location::Virtual(index) = location
-                && !found.contains(&index)
-            {
-                found.push(index);
-                pending.extend(self.virtual_object(index).fields.iter().map(|field| field.2));
-            }
-        }
-        found
     }
 }
 
@@ -95,7 +68,7 @@ impl Thread {
             _ => stubs.resume,
         };
         self.abi.resume.result.set(result.bits(self));
-        self.build_frames(frame, optimized, &objects, target);
+        self.build_frames(frame, optimized, &optimized.scopes().collect::<Vec<_>>(), &objects, target);
     }
 
     fn call_result(&self, frame: Frame, call: JavaFrame) -> Value {
@@ -158,41 +131,20 @@ impl Thread {
         unsafe { self.object_at(frame.read(self, location, &[]) as usize) }.map(Obj::class)
     }
 
-    fn materialize(&mut self, frame: Frame, optimized: OptimizedFrame) -> JResult<Vec<(u32, Handle)>> {
-        let mut objects = Vec::new();
-        for index in optimized.virtual_objects() {
-            let object = optimized.virtual_object(index);
-            let class = Class::from_low(object.class);
-            let made = match object.kind {
-                VirtualKind::Instance => self.allocate_instance(class)?,
-                VirtualKind::Array { length } => self.new_array(class, length as i32)?,
-                VirtualKind::Box => {
-                    let value_type = class.boxed_type().expect("only boxes are boxed");
-                    let bits = object.fields.first().map_or(0, |field| frame.read(self, field.2, &[]));
-                    // SAFETY: the type is a primitive.
-                    let value = unsafe { Value::from_bits(self, value_type, bits) };
-                    self.box_without_java(class, value)?
-                }
-            };
-            objects.push((index, made));
-        }
-        for &(index, made) in &objects {
-            let object = optimized.virtual_object(index);
-            for &(offset, value_type, location) in object.fields.iter().filter(|_| object.kind != VirtualKind::Box) {
-                // SAFETY: the optimizer lists only the object's own fields, with values of their types.
-                unsafe { made.get(self).write_bits(offset as usize, value_type, frame.read(self, location, &objects)) };
+    /// Not even the reserve was enough. The frames that lack an object cannot go on, nor can their callees, so the
+    /// error is thrown in the innermost of the others.
+    fn abandon(&self, frame: Frame, optimized: OptimizedFrame) {
+        let scopes: Vec<&Scope> = optimized.scopes().collect();
+        let lacks = |scope: &&Scope| optimized.locations_of(scope).any(|it| matches!(it, Location::Virtual(_)));
+        let (lost, whole) = scopes.split_at(scopes.iter().rposition(lacks).map_or(0, |outermost| outermost + 1));
+        for scope in lost {
+            let blocks = locals_locked_by_blocks(JavaFrame::from(*scope)).map(|local| optimized.slots_of(scope)[local]);
+            for lock in blocks.chain([scope.lock]) {
+                self.release_frame_lock(frame.read_existing(self, optimized, lock) as usize);
             }
         }
-        for &(index, made) in &objects {
-            (0..optimized.virtual_object(index).lock_count).for_each(|_| self.lock(made));
-        }
-        Ok(objects)
-    }
-
-    /// Without its objects the frame cannot go on, so the error that says why is thrown from its caller.
-    fn abandon(&self, frame: Frame, optimized: OptimizedFrame) {
-        if optimized.site.kind != SiteKind::Entry {
-            optimized.scopes().for_each(|scope| self.release_frame_lock(frame.read(self, scope.lock, &[]) as usize));
+        if !whole.is_empty() {
+            return self.build_frames(frame, optimized, whole, &[], vm().stubs.interpreter.resume_throwing);
         }
         let resume = &self.abi.resume;
         resume.words.set(0);
@@ -202,12 +154,18 @@ impl Thread {
     }
 
     /// The outermost new frame keeps the old one's `rbp`, and with it the link to its caller.
-    fn build_frames(&self, frame: Frame, optimized: OptimizedFrame, objects: &Materialized, target: CodeAddress) {
+    fn build_frames(
+        &self,
+        frame: Frame,
+        optimized: OptimizedFrame,
+        scopes: &[&Scope],
+        objects: &Materialized,
+        target: CodeAddress,
+    ) {
         let mut image = self.deopt_image.borrow_mut();
         image.clear();
         let mut frame_pointer = frame.pointer;
-        let scopes: Vec<&Scope> = optimized.scopes().collect();
-        for scope in scopes.into_iter().rev() {
+        for scope in scopes.iter().rev() {
             if !image.is_empty() {
                 image.extend([vm().stubs.interpreter.resume_after_call.into(), frame_pointer as u64]);
                 frame_pointer = frame.pointer - 8 * image.len();
@@ -226,6 +184,22 @@ impl Thread {
         resume.frame_pointer.set(frame_pointer);
         resume.target.set(target as usize);
     }
+}
+
+/// The locals that hold the locks of the `synchronized` blocks around an instruction. Each block has a handler for all
+/// exceptions, which starts by unlocking one.
+fn locals_locked_by_blocks(at: JavaFrame) -> impl Iterator<Item = usize> {
+    at.method.bytecode().into_iter().flat_map(move |code| {
+        let handlers = code.handlers().filter(move |row| row.catch_type == 0 && row.covers(at.bci.into()));
+        handlers.filter_map(move |row| {
+            let start = Instructions::between(code.bytes, row.handler, code.bytes.len() as u32).map_while(Result::ok);
+            let mut start = start.map(|it| it.operation).skip_while(|it| matches!(it, Operation::Store { .. }));
+            let (Operation::Load { index, .. }, Operation::MonitorExit) = (start.next()?, start.next()?) else {
+                return None;
+            };
+            Some(index.into())
+        })
+    })
 }
 
 const _: () = assert!(frame::METHOD == -8 && frame::BYTECODE == -16 && frame::LOCK == -24 && frame::FIRST_SLOT == -32);

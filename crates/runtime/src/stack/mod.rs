@@ -5,6 +5,7 @@
 
 mod deopt;
 mod locals;
+mod rebuild;
 mod roots;
 mod unwind;
 
@@ -12,7 +13,7 @@ use std::marker::PhantomData;
 use std::sync::atomic::Ordering;
 
 pub(crate) use roots::ReferenceMaps;
-use rung_abi::code::{OptimizedTables, Scope, Site};
+use rung_abi::code::{OptimizedTables, Scope, Site, Trace};
 use rung_abi::frame::{self, SavedRegisters};
 
 use crate::code::CompiledCode;
@@ -202,6 +203,17 @@ impl Thread {
     /// This thread's Java frames, newest first.
     pub fn frames(&self) -> impl Iterator<Item = JavaFrame> {
         Walk::new(self).flat_map(Frame::java_frames)
+    }
+
+    /// The frames as they were when the calling tier 2 code put off a trace.
+    pub(crate) fn frames_of_trace(&self, trace: Trace) -> impl Iterator<Item = JavaFrame> {
+        let mut walk = Walk::new(self);
+        let Some(FrameKind::Optimized(optimized)) = walk.next().map(|frame| frame.kind) else {
+            unreachable!("only tier 2 code puts off a trace")
+        };
+        let inlined = optimized.tables.traces[trace.0 as usize - 1].iter();
+        let inlined = inlined.map(|&(method, bci)| JavaFrame { method: Method::from_low(method), bci });
+        inlined.chain(walk.flat_map(Frame::java_frames))
     }
 
     /// The frame that made the current runtime call; `None` if a stub that Rust called made it.

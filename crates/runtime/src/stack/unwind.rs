@@ -2,7 +2,6 @@
 
 use std::sync::atomic::Ordering;
 
-use rung_abi::code::Location;
 use rung_abi::frame;
 use rung_abi::stubs::CodeAddress;
 use rung_events::TrapReason;
@@ -77,8 +76,8 @@ impl Thread {
             return deoptimize;
         }
         // A lock on an object that was never allocated was never taken.
-        for scope in optimized.scopes().filter(|scope| !matches!(scope.lock, Location::Virtual(_))) {
-            self.release_frame_lock(frame.read(self, scope.lock, &[]) as usize);
+        for scope in optimized.scopes() {
+            self.release_frame_lock(frame.read_existing(self, optimized, scope.lock) as usize);
         }
         None
     }

@@ -63,6 +63,7 @@ pub(super) fn describe_field(field: &'static Field) -> host::Field {
     host::Field {
         holder: holder.low(),
         offset: field.offset,
+        holds_trace: holder.is_boot_class(b"java/lang/Throwable") && matches!(field.name, b"backtrace" | b"depth"),
         ty: field.value_type,
         class: field
             .value_type

@@ -1,6 +1,7 @@
 //! The answers to the optimizer's questions.
 
 use rung_abi::RootSlot;
+use rung_abi::calls::RuntimeCall;
 use rung_abi::class::Shape;
 use rung_abi::intrinsics::Intrinsic;
 use rung_classfile::bytecode::{self, InvokeKind, Operation};
@@ -10,7 +11,7 @@ use rung_optimizer::host::{Assumed, Assumption, Callee, ClassInfo, Constant, Dis
 use rung_optimizer::host::{MethodInfo, Object, TypeProfile};
 use rung_optimizer::ir::{CallTarget, ClassRef, MethodRef};
 use rung_runtime::known::{CALL_SITE_TARGET, MEMBER_INDEX, MEMBER_METHOD};
-use rung_runtime::{BasicType, Class, KnownField, Method, Obj, Reference, vm};
+use rung_runtime::{BasicType, Class, Failure, KnownField, Method, Obj, Reference, vm};
 use smallvec::SmallVec;
 
 use super::RuntimeHost;
@@ -125,6 +126,10 @@ impl Host for RuntimeHost<'_> {
 
     fn primitive_array_class(&self, element: BasicType) -> ClassRef {
         Class::primitive_array(element).low()
+    }
+
+    fn failure_class(&self, thrower: RuntimeCall) -> Option<ClassRef> {
+        Failure::class_thrown_by(thrower)?.if_loaded().map(Class::low)
     }
 
     fn instance_field(&self, class: ClassRef, offset: u32) -> Option<Field> {

@@ -154,6 +154,7 @@ impl<'a> SiteTables<'a> {
             site.return_offset = code.offset_of(position.label) + position.skip;
             site.landing_offset = position.landing.map(|label| code.offset_of(label));
         }
+        self.tables.traces.clone_from(&self.function.graph.traces);
         debug_assert!(self.tables.sites.is_sorted_by(|a, b| a.return_offset < b.return_offset));
         self.tables
     }
