@@ -10,7 +10,8 @@ use crate::heap::State;
 use crate::references::Discovery;
 use crate::roots::RootSet;
 use crate::stress::Stress;
-use crate::{Heap, Roots, compact, mark, scavenge, stress, verify};
+use crate::verify::Verifier;
+use crate::{Heap, Roots, compact, mark, scavenge, stress};
 
 /// An unused soft reference is kept this long for each megabyte of free heap.
 const SOFT_MILLIS_PER_FREE_MIB: i64 = 1000;
@@ -45,6 +46,7 @@ impl Heap {
     pub unsafe fn collect(&self, request: Request, roots: &mut dyn Roots) -> Collection {
         let state = &mut *self.state.lock();
         state.spaces.eden.top = self.eden.top.load(Relaxed);
+        state.spaces.open_for_collection();
         let mut pending = self.pending.load(Relaxed);
         let roots = RootSet { runtime: roots, table: self.roots(), pending: &mut pending };
         let mut pause = Pause { state, roots, request, events: Vec::new() };
@@ -117,7 +119,8 @@ impl Pause<'_> {
     }
 
     fn run(&mut self, kind: GcKind, cause: GcCause) {
-        self.verify("before", kind);
+        let old = self.state.spaces.old.used();
+        self.verify("before", kind, old.start);
         let started = Instant::now();
         let (used_before, ranges_before) = (self.state.spaces.used_bytes(), self.state.spaces.used_ranges());
         match kind {
@@ -125,10 +128,8 @@ impl Pause<'_> {
             GcKind::Full => self.collect_all(cause),
         }
         self.roots.table.forget_promoted();
-        let State { spaces, sizing, totals, .. } = &mut *self.state;
+        let State { spaces, sizing, .. } = &mut *self.state;
         let pause = started.elapsed();
-        let (count, paused) = &mut totals[kind as usize];
-        (*count, *paused) = (*count + 1, *paused + pause);
         let used_after = spaces.used_bytes();
         let capacity = sizing.committed_bytes(spaces.old.used_bytes()).max(used_after) as u64;
         self.events.push(Gc {
@@ -140,13 +141,14 @@ impl Pause<'_> {
             pause,
         });
 
-        if self.state.stress.is_some() || self.state.verify {
+        if self.state.stress.is_some() || self.state.verifier.is_some() {
             for range in ranges_before {
                 // SAFETY: all that was in use above the old space's top has been moved away.
                 unsafe { stress::poison(range.start.max(self.state.spaces.old.top)..range.end) };
             }
         }
-        self.verify("after", kind);
+        // The next check reads all of the old space again, so after a young collection the promoted objects suffice.
+        self.verify("after", kind, if kind == GcKind::Young { old.end } else { old.start });
     }
 
     fn collect_young(&mut self) {
@@ -164,7 +166,8 @@ impl Pause<'_> {
 
     fn collect_all(&mut self, cause: GcCause) {
         let keep_soft_since = if cause == GcCause::LastResort { i64::MAX } else { self.state.oldest_kept_soft_use() };
-        let State { spaces, live, sizing, layout, .. } = &mut *self.state;
+        let State { spaces, live, sizing, layout, verifier, .. } = &mut *self.state;
+        verifier.iter_mut().for_each(Verifier::forget_old_objects);
         let old_before = spaces.old.used_bytes();
         spaces.cards.open_all();
         // SAFETY: `collect`'s conditions; and the VM starts only on processors with `popcnt`.
@@ -176,9 +179,9 @@ impl Pause<'_> {
         sizing.limit_old(if sizing.can_hold(with_request) { with_request } else { spaces.used_bytes() }, old_before);
     }
 
-    fn verify(&mut self, moment: &str, kind: GcKind) {
-        if self.state.verify
-            && let Err(fault) = verify::verify(&self.state.spaces, &mut self.roots, self.state.layout)
+    fn verify(&mut self, moment: &str, kind: GcKind, first_old: usize) {
+        if let Some(verifier) = &mut self.state.verifier
+            && let Err(fault) = verifier.verify(&self.state.spaces, &mut self.roots, self.state.layout, first_old)
         {
             panic!("the heap is corrupt {moment} a {kind:?} collection: {fault}");
         }

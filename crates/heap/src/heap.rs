@@ -1,17 +1,16 @@
 //! The heap as running threads see it: allocation and figures.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::Duration;
 
 use parking_lot::Mutex;
 use rung_abi::thread::Thread;
-use rung_events::GcKind;
 
 use crate::live_map::LiveMap;
 use crate::sizing::Sizing;
 use crate::spaces::Spaces;
 use crate::stress::Stress;
 use crate::teamwork::Teamwork;
+use crate::verify::Verifier;
 use crate::{HeapConfig, HeapError, ReferenceLayout, RootTable};
 
 /// A thread's buffers double from the smallest to the largest, so an idle thread wastes little.
@@ -54,8 +53,10 @@ impl Eden {
 
     /// Starts the empty eden, with room for at least `wanted` bytes if they are not large.
     pub fn open(&self, state: &mut State, wanted: usize) {
-        let (start, capacity) = (state.spaces.eden.start, state.sizing.eden_bytes);
+        let capacity = state.sizing.eden_bytes;
         let usable = state.stress.as_mut().map_or(capacity, |stress| capacity.min(wanted + stress.next_interval()));
+        state.spaces.close_free_memory(self.top.load(Relaxed).max(state.spaces.eden.start), usable);
+        let start = state.spaces.eden.start;
         self.top.store(start, Relaxed);
         self.end.store(start + usable, Relaxed);
         self.largest_object.store(capacity / LARGE_OBJECTS_PER_EDEN, Relaxed);
@@ -70,12 +71,10 @@ pub(crate) struct State {
     pub sizing: Sizing,
     pub teamwork: Teamwork,
     pub stress: Option<Stress>,
-    pub verify: bool,
+    pub verifier: Option<Verifier>,
     pub layout: ReferenceLayout,
     /// The time of the last collection, which is what `SoftReference.clock` holds.
     pub soft_clock: i64,
-    /// The number and the total pause of collections, by `GcKind as usize`.
-    pub totals: [(u64, Duration); 2],
 }
 
 impl State {
@@ -103,7 +102,7 @@ impl Heap {
     pub fn new(config: HeapConfig) -> Result<Self, HeapError> {
         let (initial_bytes, max_bytes) = config.sizes()?;
         let sizing = Sizing::new(initial_bytes, max_bytes);
-        let spaces = Spaces::new(max_bytes, sizing.largest_eden(), sizing.largest_survivor())?;
+        let spaces = Spaces::new(max_bytes, sizing.largest_eden(), sizing.largest_survivor(), config.verify)?;
         let roots = RootTable::new(spaces.young.start)?;
         let mut state = State {
             live: LiveMap::new(spaces.young.end)?,
@@ -111,10 +110,9 @@ impl Heap {
             sizing,
             teamwork: Teamwork::default(),
             stress: config.stress.then(Stress::default),
-            verify: config.verify,
+            verifier: config.verify.then(Verifier::default),
             layout: ReferenceLayout::default(),
             soft_clock: 0,
-            totals: Default::default(),
         };
         let eden = Eden::default();
         eden.open(&mut state, 0);
@@ -174,6 +172,12 @@ impl Heap {
         sizing.admits_old(spaces.old.used_bytes() + bytes, spaces.from.used_bytes()).then(|| spaces.allocate_old(bytes))
     }
 
+    /// As [`Self::allocate`], for a thread that may not collect: it lets the old space grow up to the heap's maximum.
+    pub fn allocate_past_limit(&self, bytes: usize) -> Option<usize> {
+        let State { spaces, sizing, .. } = &mut *self.state.lock();
+        sizing.has_room(spaces.old.used_bytes() + bytes, spaces.from.used_bytes()).then(|| spaces.allocate_old(bytes))
+    }
+
     /// Call it for every thread before [`Self::collect`], and when a thread ends.
     pub fn retire_buffer(&self, thread: &Thread) {
         self.retired_buffers.fetch_add(u32::from(thread.tlab_end.get() != 0), Relaxed);
@@ -191,11 +195,6 @@ impl Heap {
     /// The number of calls of [`Self::collect`] so far.
     pub fn collections(&self) -> u64 {
         self.collections.load(Relaxed)
-    }
-
-    /// The number of collections of one kind, and the sum of their pauses.
-    pub fn totals(&self, kind: GcKind) -> (u64, Duration) {
-        self.state.lock().totals[kind as usize]
     }
 
     pub fn has_pending_references(&self) -> bool {

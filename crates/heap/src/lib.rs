@@ -20,6 +20,7 @@ mod live_map;
 mod mapping;
 mod mark;
 mod object;
+mod quarantine;
 mod references;
 mod roots;
 mod scavenge;

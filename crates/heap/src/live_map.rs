@@ -127,9 +127,9 @@ impl LiveMap {
         block.destination + (block.live & ((1 << (word % BLOCK_WORDS)) - 1)).count_ones()
     }
 
-    /// Forgets `range`, which starts a space, and gives the memory back.
+    /// Forgets `range` and the free memory around it, and gives the memory back.
     pub fn clear(&mut self, range: &Range<usize>) {
         let (start, last) = (self.pointer(compress(range.start)) as usize, self.pointer(compress(range.end)) as usize);
-        self.0.release(start..(last + 1).next_multiple_of(PAGE_BYTES));
+        self.0.release(start & !(PAGE_BYTES - 1)..(last + 1).next_multiple_of(PAGE_BYTES));
     }
 }

@@ -53,6 +53,15 @@ impl Mapping {
         self.advise(range, libc::MADV_DONTNEED);
     }
 
+    /// `pages` is page-aligned.
+    pub fn protect(&self, pages: Range<usize>, is_usable: bool) {
+        assert!(self.0.start <= pages.start && pages.end <= self.0.end);
+        let protection = if is_usable { libc::PROT_READ | libc::PROT_WRITE } else { libc::PROT_NONE };
+        // SAFETY: the pages are this mapping's, and no Rust reference into a mapping outlives a call.
+        let status = unsafe { libc::mprotect(pages.start as _, pages.len(), protection) };
+        assert_eq!(status, 0, "cannot protect the heap: {}", std::io::Error::last_os_error());
+    }
+
     fn advise(&self, range: Range<usize>, advice: i32) {
         let (start, end) = (range.start.next_multiple_of(PAGE_BYTES), range.end & !(PAGE_BYTES - 1));
         if start < end {

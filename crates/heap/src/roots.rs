@@ -15,7 +15,6 @@ pub trait Roots {
     /// Visits each slot once; slots may hold 0. A collection may call this several times.
     fn strong(&mut self, visit: &mut dyn FnMut(&mut usize));
     /// The heap stores in each slot the object's new address, at which it can be read, or 0 if it died.
-    /// Called once in each young or full collection.
     fn weak(&mut self, update: &mut dyn FnMut(&mut usize));
     /// Says which conditional slots a full collection keeps. Called with `is_first` once the strong roots are traced,
     /// and again for as long as marking finds more objects.

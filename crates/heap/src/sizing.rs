@@ -97,7 +97,11 @@ impl Sizing {
 
     /// Whether the old space may grow to `old_bytes` between collections.
     pub fn admits_old(&self, old_bytes: usize, survivor_bytes: usize) -> bool {
-        old_bytes <= self.old_limit && old_bytes + survivor_bytes + self.eden_bytes <= self.max_bytes
+        old_bytes <= self.old_limit && self.has_room(old_bytes, survivor_bytes)
+    }
+
+    pub fn has_room(&self, old_bytes: usize, survivor_bytes: usize) -> bool {
+        old_bytes + survivor_bytes + self.eden_bytes <= self.max_bytes
     }
 
     /// Sizes the empty eden beside `used` bytes in the other spaces.

@@ -8,6 +8,7 @@ use crate::HeapError;
 use crate::cards::{CARD_BYTES, CardTable};
 use crate::mapping::{HUGE_PAGE_BYTES, Mapping};
 use crate::object::{Object, compress};
+use crate::quarantine::Quarantine;
 
 /// A region that fills from its start.
 #[derive(Clone, Debug)]
@@ -19,6 +20,10 @@ pub(crate) struct Space {
 }
 
 impl Space {
+    pub fn at(start: usize) -> Self {
+        Self { start, top: start, touched: start }
+    }
+
     pub fn used(&self) -> Range<usize> {
         self.start..self.top
     }
@@ -56,10 +61,12 @@ pub(crate) struct Spaces {
     /// The empty one. Eden lies between the two, so what a young collection empties is one address range.
     pub to: Space,
     pub young: Range<usize>,
+    pub quarantine: Option<Quarantine>,
 }
 
 impl Spaces {
-    pub fn new(old_bytes: usize, eden_bytes: usize, survivor_bytes: usize) -> Result<Self, HeapError> {
+    pub fn new(old_bytes: usize, eden_bytes: usize, survivor_bytes: usize, quarantines: bool) -> Result<Self, HeapError> {
+        let eden_bytes = if quarantines { Quarantine::reservation_for(eden_bytes) } else { eden_bytes };
         let mut end = HEAP.start;
         let extents = [old_bytes, survivor_bytes, eden_bytes, survivor_bytes].map(|bytes| {
             let start = end;
@@ -73,10 +80,11 @@ impl Spaces {
             // A short program should not pay for a huge page in every space.
             memory.avoid_huge_pages(extent.start..extent.start + HUGE_PAGE_BYTES);
             memory.prefer_huge_pages(extent.start + HUGE_PAGE_BYTES..extent.end);
-            Space { start: extent.start, top: extent.start, touched: extent.start }
+            Space::at(extent.start)
         });
         let starts = ObjectStarts(Mapping::anywhere(((from.start - old.start) >> CARD_SHIFT) * size_of::<u32>())?);
-        Ok(Self { memory, cards: CardTable::new(end)?, starts, young: from.start..end, old, eden, from, to })
+        let quarantine = quarantines.then(|| Quarantine::new(eden.start..eden.start + eden_bytes));
+        Ok(Self { memory, cards: CardTable::new(end)?, starts, young: from.start..end, old, eden, from, to, quarantine })
     }
 
     pub fn used_bytes(&self) -> usize {
@@ -95,6 +103,7 @@ impl Spaces {
         let address = self.old.top;
         self.old.top += bytes;
         assert!(self.old.top < self.young.start);
+        self.open(address..self.old.top);
         self.starts.record(address, bytes);
         // Compiled code initializes a new object without barriers.
         // SAFETY: the range lies in this heap.

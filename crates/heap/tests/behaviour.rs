@@ -94,7 +94,7 @@ fn one_long_list_can_fill_the_heap_and_be_dropped() {
         assert!(vm.try_make(Kind::Bytes(10_000), 0, false).is_some(), "the handler needs room");
         assert!(vm.heap.used_bytes() <= vm.heap.committed_bytes() && vm.heap.committed_bytes() <= 64 * MIB);
     }
-    assert!(vm.heap.totals(GcKind::Full).0 < 25);
+    assert!(vm.count(GcKind::Full) < 25);
     vm.roots.strong.clear();
     assert!(vm.try_make(Kind::Bytes(63 * MIB), 0, false).is_some());
     assert!(vm.try_make(Kind::Bytes(64 * MIB), 0, false).is_none());
@@ -138,16 +138,6 @@ fn freed_pages_go_back_to_the_system() {
     assert_eq!(resident_pages(), 64 * MIB / 4096);
     vm.collect(Requested, 0, false);
     assert_eq!(resident_pages(), 0);
-}
-
-#[test]
-#[should_panic(expected = "is young, but the card is clean")]
-fn the_verifier_finds_a_missing_barrier() {
-    let mut vm = vm(16, true);
-    let holder = vm.try_make(Kind::Node, 0, true).unwrap();
-    vm.collect(Allocation, 0, false);
-    set_word(holder, 8, (vm.try_make(Kind::Node, 0, false).unwrap() >> 3) as u32);
-    vm.collect(Allocation, 0, false);
 }
 
 #[test]

@@ -181,7 +181,7 @@ fn run(seed: u64, steps: usize, config: HeapConfig) {
             mutator.compare(true);
         }
     }
-    assert!(mutator.vm.heap.totals(GcKind::Young).0 >= 10, "the test should collect often");
+    assert!(mutator.vm.count(GcKind::Young) >= 10, "the test should collect often");
 }
 
 #[test]

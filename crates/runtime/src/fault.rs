@@ -86,6 +86,9 @@ fn report_crash(signal: c_int, address: usize, at: usize, frame_pointer: usize) 
     if !IS_REPORTING.swap(true, Ordering::SeqCst) {
         let (place, advice) = describe(at);
         say(&format!("vm-cli: crashed with signal {signal}, address {address:#x}, at {at:#x} in {place}\n{advice}"));
+        if signal == libc::SIGSEGV && HEAP.contains(&address) {
+            say("  that address is in a free part of the heap, so the reference is stale\n");
+        }
         vm().events.flush();
         if let Some(state) = Thread::current_state() {
             // SAFETY: none to speak of, but the process is lost already, and a second fault just ends it.

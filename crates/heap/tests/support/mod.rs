@@ -6,7 +6,7 @@ use rung_abi::class::{Class, ReferenceRun, Shape};
 use rung_abi::memory_map::METADATA;
 use rung_abi::object::array_bytes;
 use rung_abi::thread::Thread;
-use rung_events::{Gc, GcCause};
+use rung_events::{Gc, GcCause, GcKind};
 use rung_heap::{Heap, HeapConfig, ReferenceLayout, Request, Roots};
 
 pub const MIB: usize = 1 << 20;
@@ -149,6 +149,10 @@ impl Vm {
             unsafe { self.heap.collect(Request { cause, bytes, old, now_ms: self.now_ms }, &mut self.roots) };
         self.events.extend(collection.events);
         collection.allocated
+    }
+
+    pub fn count(&self, kind: GcKind) -> usize {
+        self.events.iter().filter(|event| event.kind == kind).count()
     }
 
     pub fn try_make(&mut self, kind: Kind, id: u32, old: bool) -> Option<usize> {
