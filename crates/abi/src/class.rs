@@ -81,6 +81,7 @@ pub struct Class {
     pub is_primitive: bool,
     /// Whether `Object.clone` may copy a [`Shape::Plain`] instance.
     pub is_cloneable: bool,
+    pub has_finalizer: bool,
     /// What `Class.getSuperclass` reports: none for an interface.
     pub reported_superclass: Option<Low<Class>>,
     /// For arrays, the element's type.

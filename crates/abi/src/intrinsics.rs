@@ -12,6 +12,8 @@ pub enum Intrinsic {
     /// `Object.hashCode` and `System.identityHashCode`, whose argument may be null.
     IdentityHash,
     Clone,
+    /// `Object`'s constructor, which makes an object with a finalizer finalizable.
+    ObjectInit,
     CurrentThread,
     OnSpinWait,
     ArrayCopy,
@@ -179,7 +181,9 @@ macro_rules! by_name {
 fn table_of(class: &[u8]) -> Option<Table> {
     use Intrinsic::*;
     Some(match class {
-        b"java/lang/Object" => by_name!(b"getClass" => GetClass, b"hashCode" => IdentityHash, b"clone" => Clone),
+        b"java/lang/Object" => {
+            by_name!(b"getClass" => GetClass, b"hashCode" => IdentityHash, b"clone" => Clone, b"<init>" => ObjectInit)
+        }
         b"java/lang/System" => by_name!(b"arraycopy" => ArrayCopy, b"identityHashCode" => IdentityHash),
         b"java/lang/Thread" => by_name!(b"currentThread" => CurrentThread, b"onSpinWait" => OnSpinWait),
         b"java/lang/Throwable" => |name, descriptor| {

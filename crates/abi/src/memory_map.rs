@@ -36,6 +36,6 @@ pub struct Globals {
     pub lambda_form_vmentry: AtomicU32,
     /// The state of the random numbers that decide when `--stress deopt` strikes. Threads race on it.
     pub stress_seed: AtomicU32,
-    /// The classes of `boolean[]` to `double[]`, by `BasicType as usize`. Set before any bytecode runs.
-    pub primitive_arrays: [AtomicU32; 8],
+    /// The classes of `boolean[]` to `double[]`, and of `Object[]`, by `BasicType as usize`. Set before any bytecode runs.
+    pub primitive_arrays: [AtomicU32; 9],
 }

@@ -41,6 +41,29 @@ pub struct Thread {
     pub tlab_bytes: Cell<usize>,
     /// The heap's own: all bytes that this thread has taken, the unused rest of its buffer included.
     pub taken_bytes: Cell<usize>,
+    pub monitors: MonitorCache,
+}
+
+/// The inflated locks that a thread has used since the last collection, by [`Self::index_of`] their objects.
+///
+/// To lock one, swap its word from 0 to the thread's address atomically; to unlock it, swap it back. If a swap fails,
+/// or the object is not listed, the runtime takes over.
+#[repr(C)]
+#[derive(Debug, Default)]
+pub struct MonitorCache {
+    pub objects: [Cell<usize>; Self::ENTRIES],
+    /// The address of each monitor's word.
+    pub words: [Cell<usize>; Self::ENTRIES],
+}
+
+impl MonitorCache {
+    const ENTRIES: usize = 16;
+    /// An object's address under this mask is the offset of its entry in both arrays.
+    pub const OFFSET_MASK: usize = (Self::ENTRIES - 1) * size_of::<usize>();
+
+    pub fn index_of(object: usize) -> usize {
+        (object & Self::OFFSET_MASK) / size_of::<usize>()
+    }
 }
 
 /// Where the thread goes after [`crate::calls::RuntimeCall::Deoptimize`].

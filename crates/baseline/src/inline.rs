@@ -4,6 +4,7 @@
 
 use std::mem::offset_of;
 
+use rung_abi::class::Class;
 use rung_abi::link::Link;
 use rung_abi::method::Method;
 use rung_abi::{BasicType, Low};
@@ -216,6 +217,7 @@ impl Compiler<'_> {
                 Step::Enter { method, is_virtual } => self.enter_inlined(method, is_virtual, position == 0),
                 Step::Return(result, locals) => self.leave_inlined(result, base + locals),
                 Step::Intrinsic(intrinsic) => self.intrinsic(intrinsic),
+                Step::Construct => self.construct(),
                 Step::Load(kind, local) => self.push_value(kind, self.state.stack[base + local].value),
                 Step::Store(kind, local) => {
                     self.state.stack[base + local].value = self.pop_for_position(kind, base + local)
@@ -245,6 +247,16 @@ impl Compiler<'_> {
             }
         }
         self.inlining.take().map(|inlining| inlining.fallbacks).unwrap_or_default()
+    }
+
+    fn construct(&mut self) {
+        let object = self.operand_in_register(self.state.stack.len() - 1, ValueKind::Reference);
+        let class = self.temp();
+        let fallback = self.fallback().expect("this is inlined code");
+        self.masm.load_class(class, object);
+        self.masm.cmp(S8, class.field(offset_of!(Class, has_finalizer)), 0);
+        self.masm.jcc(Cond::NotEqual, fallback);
+        self.pop_value(ValueKind::Reference);
     }
 
     fn enter_inlined(&mut self, method: Low<Method>, is_virtual: bool, is_outermost: bool) {

@@ -41,6 +41,8 @@ pub enum Step {
     },
     /// Replaces its arguments with its result.
     Intrinsic(Intrinsic),
+    /// `Object`'s constructor: takes the top operand, and falls back if that has a finalizer.
+    Construct,
     /// Falls back if the test holds.
     Guard(Test),
     /// The path for when the test fails comes next, up to its `End`, and then the path for when it holds.
@@ -162,6 +164,20 @@ impl<'a> Planner<'a> {
         match (self.input.callee)(method).ok_or(Stop::Refused)? {
             Callee::Bytecode { code, result } => {
                 self.enter(path, method, link.state == LinkState::Virtual, &code, result)
+            }
+            Callee::Intrinsic(Intrinsic::ObjectInit) => {
+                // Inlined code allocates no object with a finalizer.
+                let step = if path.slots.pop() == Some(Known::Fresh) {
+                    Step::Operation {
+                        operation: Operation::Stack(StackOp::Pop),
+                        link: None,
+                        linked_type: BasicType::Void,
+                    }
+                } else {
+                    path.may_fall_back().map(|()| Step::Construct)?
+                };
+                self.plan.steps.push(step);
+                Ok(())
             }
             Callee::Intrinsic(intrinsic) => {
                 let result = intrinsics::result_of(intrinsic).ok_or(Stop::Refused)?;

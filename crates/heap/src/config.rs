@@ -93,6 +93,12 @@ fn address_limit() -> usize {
     limit.rlim_cur as usize
 }
 
+/// The processors that this process may use.
+pub fn cores() -> usize {
+    static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
 /// Physical memory, or the limit of this process's control group if that is lower.
 pub fn machine_memory_bytes() -> usize {
     // SAFETY: `sysconf` has no preconditions.

@@ -33,7 +33,7 @@ mod verify;
 pub use card_guard::open_guarded_cards;
 pub use cards::{mark_card, mark_cards};
 pub use collect::{Collection, Request};
-pub use config::{HeapConfig, HeapError, MAX_HEAP_BYTES, MIN_HEAP_BYTES, machine_memory_bytes};
+pub use config::{HeapConfig, HeapError, MAX_HEAP_BYTES, MIN_HEAP_BYTES, cores, machine_memory_bytes};
 pub use heap::{Heap, SpaceUsage, Usage};
 pub use object::object_bytes;
 pub use references::ReferenceLayout;

@@ -65,7 +65,12 @@ pub(crate) struct Spaces {
 }
 
 impl Spaces {
-    pub fn new(old_bytes: usize, eden_bytes: usize, survivor_bytes: usize, quarantines: bool) -> Result<Self, HeapError> {
+    pub fn new(
+        old_bytes: usize,
+        eden_bytes: usize,
+        survivor_bytes: usize,
+        quarantines: bool,
+    ) -> Result<Self, HeapError> {
         let eden_bytes = if quarantines { Quarantine::reservation_for(eden_bytes) } else { eden_bytes };
         let mut end = HEAP.start;
         let extents = [old_bytes, survivor_bytes, eden_bytes, survivor_bytes].map(|bytes| {
@@ -84,7 +89,17 @@ impl Spaces {
         });
         let starts = ObjectStarts(Mapping::anywhere(((from.start - old.start) >> CARD_SHIFT) * size_of::<u32>())?);
         let quarantine = quarantines.then(|| Quarantine::new(eden.start..eden.start + eden_bytes));
-        Ok(Self { memory, cards: CardTable::new(end)?, starts, young: from.start..end, old, eden, from, to, quarantine })
+        Ok(Self {
+            memory,
+            cards: CardTable::new(end)?,
+            starts,
+            young: from.start..end,
+            old,
+            eden,
+            from,
+            to,
+            quarantine,
+        })
     }
 
     pub fn used_bytes(&self) -> usize {

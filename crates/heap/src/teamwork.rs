@@ -3,17 +3,14 @@
 //! They pay only if there are free cores and the survivors form a wide graph; along one list, or on a busy machine,
 //! they cost. Neither can be known beforehand, so both ways are timed, and the slower is tried again now and then.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use crate::config::MIB;
+use crate::config::{MIB, cores};
 
 /// A helper takes tens of microseconds to start, and copies this much in about a millisecond.
 const BYTES_PER_WORKER: usize = MIB;
 const MOST_WORKERS: usize = 16;
 const COLLECTIONS_PER_TRIAL: u32 = 12;
-
-static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 #[derive(Debug, Default)]
 pub(crate) struct Teamwork {
@@ -28,7 +25,7 @@ impl Teamwork {
         match self.last_copied / BYTES_PER_WORKER {
             0 | 1 => 0,
             _ if !self.prefers_helpers() => 0,
-            workers => workers.min(*CORES).min(MOST_WORKERS) - 1,
+            workers => workers.min(cores()).min(MOST_WORKERS) - 1,
         }
     }
 

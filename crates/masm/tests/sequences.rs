@@ -127,6 +127,17 @@ fn locks_nest_until_the_stack_is_full_and_leave_the_rest_to_the_runtime() {
     assert_eq!((object.second.load(Relaxed), thread.lock_count.get()), (hash, 0));
     object.second.store(INFLATED, Relaxed);
     assert_eq!(lock(&thread, address_of(&object), 0), None);
+
+    let (word, index) = (std::cell::Cell::new(0), rung_abi::thread::MonitorCache::index_of(address_of(&object)));
+    for thread in [&thread, &other_thread] {
+        thread.monitors.objects[index].set(address_of(&object));
+        thread.monitors.words[index].set(address_of(&word));
+    }
+    assert!(lock(&thread, address_of(&object), 0).is_some());
+    assert_eq!(word.get(), address_of(&thread));
+    assert_eq!([lock(&other_thread, address_of(&object), 0), unlock(&other_thread, address_of(&object), 0)], [None; 2]);
+    assert!(unlock(&thread, address_of(&object), 0).is_some());
+    assert_eq!(word.get(), 0);
 }
 
 #[test]

@@ -60,8 +60,7 @@ impl Thread {
             return Err(self.throw("java/lang/InstantiationError", class.to_string()));
         }
         class.initialize(self)?;
-        let object = self.allocate_instance(class)?;
-        self.register_finalizer(object)
+        self.allocate_instance(class)
     }
 
     /// For classes that are known to be concrete, and whose initialization is not wanted or has begun.
@@ -69,7 +68,8 @@ impl Thread {
         self.allocate(class, class.instance_bytes as usize, 0)
     }
 
-    fn register_finalizer(&mut self, object: Handle) -> JResult<Handle> {
+    /// For `Object`'s constructor, and for a clone, which runs none.
+    pub fn register_finalizer(&mut self, object: Handle) -> JResult<Handle> {
         if object.class(self).has_finalizer {
             REGISTER_FINALIZER.call(self, &[object.into()])?;
         }

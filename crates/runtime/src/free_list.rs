@@ -24,6 +24,10 @@ impl FreeList {
         self.top
     }
 
+    pub fn can_take(&self, bytes: usize) -> bool {
+        self.end - self.top >= bytes || self.holes.iter().any(|(start, end)| end - start >= bytes)
+    }
+
     pub fn take(&mut self, bytes: usize) -> Option<usize> {
         let start = match self.holes.iter().find(|&(start, end)| end - start >= bytes) {
             Some((&start, &end)) => {

@@ -1,15 +1,14 @@
 //! Running a collection: stopping the world, and handing the heap its roots.
 
 use std::cell::Cell;
-use std::sync::Arc;
 use std::time::Instant;
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, RwLock, RwLockWriteGuard};
 use rung_abi::thread::RECURSIVE_LOCK;
 use rung_events::{Event, GcCause, GcKind, Topic};
 use rung_heap::{Marking, Request, Roots, Usage};
 
-use crate::monitor::Monitor;
+use crate::monitor::BusyMonitors;
 use crate::stack::ReferenceMaps;
 use crate::thread::Stopped;
 use crate::unload::{self, Liveness, Permit};
@@ -19,6 +18,8 @@ static SOFT_CLOCK: KnownField<i64> = KnownField::new("java/lang/ref/SoftReferenc
 
 pub(crate) struct Collector {
     started: Instant,
+    /// Read by each thread that has pinned the heap, and written by the one whose turn it is to collect.
+    turn: RwLock<()>,
     maps: Mutex<ReferenceMaps>,
     totals: Mutex<[GcTotals; 2]>,
     collected: Condvar,
@@ -47,8 +48,8 @@ pub struct GcRecord {
 
 impl Default for Collector {
     fn default() -> Self {
-        let (maps, totals, collected, peaks, pending_gate, references_pending) = Default::default();
-        Self { started: Instant::now(), maps, totals, collected, peaks, pending_gate, references_pending }
+        let (turn, maps, totals, collected, peaks, pending_gate, references_pending) = Default::default();
+        Self { started: Instant::now(), turn, maps, totals, collected, peaks, pending_gate, references_pending }
     }
 }
 
@@ -72,7 +73,7 @@ impl Vm {
 struct AllRoots<'a> {
     world: &'a Stopped<'a>,
     maps: &'a mut ReferenceMaps,
-    monitors: Vec<(usize, Arc<Monitor>)>,
+    monitors: BusyMonitors,
     may_unload: bool,
     liveness: Option<Liveness>,
 }
@@ -83,7 +84,7 @@ impl Roots for AllRoots<'_> {
             visit_thread(thread, visit);
             self.maps.visit_frames(self.world, thread, visit);
         }
-        self.monitors.iter_mut().for_each(|(object, _)| visit(object));
+        self.monitors.visit(visit);
     }
 
     /// The runtime's weak references are all in the root table.
@@ -109,6 +110,40 @@ fn visit_thread(thread: &ThreadState, visit: &mut dyn FnMut(&mut usize)) {
 }
 
 impl Thread {
+    /// Holds off collections, though no other safepoint, until [`Self::unpin_heap_to`]. Objects stay where they are.
+    pub fn pin_heap(&mut self) {
+        if self.pins() == 0 {
+            std::mem::forget(self.blocking(|| vm().collector.turn.read()));
+        }
+        self.pins.update(|pins| pins + 1);
+    }
+
+    pub fn pins(&self) -> usize {
+        self.pins.get()
+    }
+
+    /// Undoes all calls of [`Self::pin_heap`] but the first `pins`.
+    #[inline]
+    pub fn unpin_heap_to(&self, pins: usize) {
+        if pins < self.pins() {
+            self.pins.set(pins);
+            if pins == 0 {
+                // SAFETY: this thread forgot a read guard when its count left 0.
+                unsafe { vm().collector.turn.force_unlock_read() };
+            }
+        }
+    }
+
+    fn wait_for_turn_to_collect(&mut self) -> RwLockWriteGuard<'static, ()> {
+        let Vm { collector: Collector { turn, .. }, world, .. } = vm();
+        turn.try_write().unwrap_or_else(|| {
+            self.blocking(|| {
+                world.spin_through_pause(|| !turn.is_locked());
+                turn.write()
+            })
+        })
+    }
+
     /// `System.gc()`
     pub fn collect_garbage(&mut self) {
         self.collect_for(GcCause::Requested, 0, false);
@@ -116,9 +151,12 @@ impl Thread {
 
     /// All instances of a class and its subclasses. It collects first, which leaves the heap a gapless row of objects.
     pub fn find_instances(&mut self, class: &crate::Class) -> Vec<Handle> {
+        if self.pins() != 0 {
+            vm().fatal("cannot search the heap within a JNI critical section");
+        }
+        let _turn = self.wait_for_turn_to_collect();
         self.stop_the_world(|t, world| {
-            let now_ms = vm().collector.started.elapsed().as_millis() as i64;
-            t.collect(world, Request { cause: GcCause::Requested, bytes: 0, old: false, now_ms }, None);
+            t.collect(world, GcCause::Requested, 0, false, None);
             let old = vm().heap.old_objects();
             // SAFETY: each address in the row is where the object before it ends.
             let at = |address| old.contains(&address).then(|| unsafe { t.object_at(address) }).flatten();
@@ -129,6 +167,9 @@ impl Thread {
 
     /// Collects until `bytes` are free, and returns them.
     pub(crate) fn collect_for(&mut self, cause: GcCause, bytes: usize, old: bool) -> Option<usize> {
+        if self.pins() != 0 {
+            return (bytes != 0).then(|| vm().heap.allocate_past_limit(bytes)).flatten();
+        }
         // A collection that is only for room does not wait for the compilers, unless it has failed without unloading.
         if cause == GcCause::Allocation {
             let permit = Permit::if_free();
@@ -144,22 +185,27 @@ impl Thread {
     fn collect_with(&mut self, cause: GcCause, bytes: usize, old: bool, permit: Option<&Permit>) -> Option<usize> {
         let heap = &vm().heap;
         let collections_before = heap.collections();
-        self.stop_the_world(|t, world| {
-            // Threads run out of room together; the first one's collection serves the rest.
-            if cause == GcCause::Allocation && heap.collections() != collections_before {
-                let address = if old { heap.allocate_old(bytes) } else { heap.allocate(&t.abi, bytes) };
-                if address.is_some() {
-                    return address;
-                }
+        let _turn = self.wait_for_turn_to_collect();
+        // Threads run out of room together; the first one's collection serves the rest.
+        if cause == GcCause::Allocation && heap.collections() != collections_before {
+            let address = if old { heap.allocate_old(bytes) } else { heap.allocate(&self.abi, bytes) };
+            if address.is_some() {
+                return address;
             }
-            let now_ms = vm().collector.started.elapsed().as_millis() as i64;
-            t.collect(world, Request { cause, bytes, old, now_ms }, permit)
-        })
+        }
+        self.stop_the_world(|t, world| t.collect(world, cause, bytes, old, permit))
     }
 
-    fn collect(&mut self, world: &Stopped<'_>, request: Request, permit: Option<&Permit>) -> Option<usize> {
+    fn collect(
+        &mut self,
+        world: &Stopped<'_>,
+        cause: GcCause,
+        bytes: usize,
+        old: bool,
+        permit: Option<&Permit>,
+    ) -> Option<usize> {
         let Vm { heap, collector, monitors, events, .. } = vm();
-        let now_ms = request.now_ms;
+        let now_ms = collector.started.elapsed().as_millis() as i64;
         world.threads().for_each(|thread| heap.retire_buffer(&thread.abi));
         let before = heap.usage();
         for (peak, space) in collector.peaks.lock().iter_mut().zip([before.eden, before.survivor, before.old]) {
@@ -174,7 +220,7 @@ impl Thread {
             liveness: None,
         };
         // SAFETY: the world is stopped, every buffer is retired, and `&mut self` rules out raw references here.
-        let collection = unsafe { heap.collect(request, &mut roots) };
+        let collection = unsafe { heap.collect(Request { cause, bytes, old, now_ms }, &mut roots) };
         monitors.put_back(roots.monitors);
         if let Some(permit) = permit.filter(|_| roots.liveness.is_some()) {
             *maps = ReferenceMaps::default();

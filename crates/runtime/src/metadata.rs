@@ -40,8 +40,10 @@ pub(crate) fn mortal_bytes() -> usize {
     MORTAL_BYTES.load(Ordering::Relaxed)
 }
 
-pub(crate) fn has_room_for_classes() -> bool {
-    used_bytes() + HEADROOM_BYTES < METADATA.len()
+/// The area keeps a copy of the class's bytes, in one piece.
+pub(crate) fn has_room_for_class(bytes: usize) -> bool {
+    let chunks = CHUNKS.lock();
+    chunks.used_bytes() + bytes + HEADROOM_BYTES < METADATA.len() && chunks.can_take(bytes + LARGEST_CHUNK_BYTES)
 }
 
 /// One domain's part of the metadata area. Chunks double in size, so a domain of one class stays small.

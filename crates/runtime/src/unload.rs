@@ -96,11 +96,11 @@ impl Class {
 }
 
 impl Thread {
-    /// Collects if classes that can be unloaded have piled up.
-    pub(crate) fn unload_if_due(&mut self) {
+    /// Collects if classes that can be unloaded have piled up, or if there is no room for one of `class_bytes`.
+    pub(crate) fn unload_if_due(&mut self, class_bytes: usize) {
         let baseline = vm().unloader.metadata_after_last_unloading.load(Ordering::Relaxed);
         let grown = metadata::mortal_bytes().saturating_sub(baseline);
-        if grown > LEAST_METADATA_GROWTH.max(baseline / 2) || !metadata::has_room_for_classes() {
+        if grown > LEAST_METADATA_GROWTH.max(baseline / 2) || !metadata::has_room_for_class(class_bytes) {
             self.collect_for(GcCause::Metadata, 0, false);
         }
     }

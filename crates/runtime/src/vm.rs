@@ -9,7 +9,6 @@ use rung_classfile::jimage::{Image, ImageError};
 use rung_events::EventSink;
 use rung_heap::{Heap, HeapConfig, HeapError};
 
-use crate::class::Primitives;
 use crate::code::{CODE_CACHE_BYTES, CodeCache};
 use crate::gc::Collector;
 use crate::hierarchy::Hierarchy;
@@ -19,7 +18,7 @@ use crate::statistics::Statistics;
 use crate::string::InternTable;
 use crate::thread::World;
 use crate::unload::Unloader;
-use crate::{BootPath, JResult, Loader, NativeBinder, Thread, TierPolicy, entry, fault, metadata};
+use crate::{BootPath, Class, JResult, Loader, NativeBinder, Thread, TierPolicy, entry, fault, metadata};
 
 pub struct VmOptions {
     pub java_home: PathBuf,
@@ -74,7 +73,7 @@ pub struct Vm {
     pub(crate) strings: InternTable,
     pub(crate) selectors: Selectors,
     pub(crate) constraints: Constraints,
-    pub(crate) primitives: OnceLock<Primitives>,
+    pub(crate) void: OnceLock<&'static Class>,
 }
 
 static VM: OnceLock<Vm> = OnceLock::new();
@@ -119,7 +118,7 @@ impl Vm {
             strings: InternTable::default(),
             selectors: Selectors::default(),
             constraints: Constraints::default(),
-            primitives: OnceLock::new(),
+            void: OnceLock::new(),
         };
         VM.set(vm).map_err(|_| StartError::AlreadyStarted)?;
         fault::install_handlers();

@@ -3,6 +3,7 @@
 mod allocations;
 mod bad_input;
 mod expansions;
+mod failures;
 mod home;
 mod jit_log;
 mod launcher;

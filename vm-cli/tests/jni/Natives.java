@@ -77,6 +77,10 @@ public class Natives {
     static native double[] copy(double[] values, int start, int length);
     static native void store(Object[] values, int index, Object value);
     static native long critical(byte[] from, byte[] to);
+    static native boolean isPinned();
+    static native void letGo();
+    static native void pinUntilLetGo(byte[] array);
+    static native void allocateWhilePinned(byte[] array, int count);
     static native String references();
     static native int churn(int count);
     static native ByteBuffer direct();
@@ -195,12 +199,35 @@ public class Natives {
     static volatile boolean done;
     static volatile Object garbage;
 
+    /** Stops the world, which a critical section must not prevent. The first round links, which allocates. */
+    @SuppressWarnings("removal")
+    static void safepointWhilePinned() throws Exception {
+        Thread pinner = new Thread(() -> pinUntilLetGo(new byte[1]));
+        Thread sleeper = new Thread(java.util.concurrent.locks.LockSupport::park);
+        sleeper.start();
+        while (sleeper.getState() != Thread.State.WAITING) Thread.yield();
+        for (int round = 0; round < 2; round++) {
+            if (round == 1) pinner.start();
+            while (isPinned() != (round == 1)) Thread.yield();
+            sleeper.suspend();
+            sleeper.resume();
+            letGo();
+        }
+        sleeper.interrupt();
+        pinner.join();
+    }
+
     static void threads() throws Exception {
         Object lock = new Object();
         show("monitor", () -> monitor(lock) + " " + Thread.holdsLock(lock));
         fails("unowned monitor", () -> unlock(lock));
         show("attach", () -> attach() + " " + attached.getName() + " " + attached.isDaemon() + " " + attached.getState());
         show("left by a detached thread", () -> monitor(Natives.class));
+
+        safepointWhilePinned();
+        byte[] bytes = new byte[1];
+        allocateWhilePinned(bytes, 5000);
+        System.out.println("written through a critical pointer: " + bytes[0]);
 
         Thread allocator = new Thread(() -> {
             while (!done) garbage = new byte[4096];

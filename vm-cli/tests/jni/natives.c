@@ -1,6 +1,7 @@
 /* The native half of Natives.java. */
 #include <jni.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -220,6 +221,26 @@ NATIVE(jlong, critical, jbyteArray from, jbyteArray to) {
     J(ReleasePrimitiveArrayCritical, to, (void *)target, 0);
     J(ReleasePrimitiveArrayCritical, from, (void *)source, JNI_ABORT);
     return sum;
+}
+
+static volatile int pinned, may_release;
+
+NATIVE(jboolean, isPinned) { return pinned; }
+
+NATIVE(void, letGo) { may_release = pinned; }
+
+NATIVE(void, pinUntilLetGo, jbyteArray array) {
+    void *bytes = J(GetPrimitiveArrayCritical, array, NULL);
+    for (pinned = 1; !may_release;) sched_yield();
+    J(ReleasePrimitiveArrayCritical, array, bytes, 0);
+}
+
+/* JNI forbids these calls, but libraries make them. */
+NATIVE(void, allocateWhilePinned, jbyteArray array, jint count) {
+    jbyte *bytes = J(GetPrimitiveArrayCritical, array, NULL);
+    for (jint i = 0; i < count; i++) J(DeleteLocalRef, J(NewByteArray, 1000));
+    bytes[0] = 42;
+    J(ReleasePrimitiveArrayCritical, array, bytes, 0);
 }
 
 NATIVE(jstring, references) {

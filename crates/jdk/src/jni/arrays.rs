@@ -142,12 +142,16 @@ pub(super) unsafe extern "C" fn release_elements(env: Env, array: JObject, copy:
     }
 }
 
-/// Gives the elements themselves, and holds up safepoints until they are released.
+/// Gives the elements themselves, and holds off collections until they are released.
 pub(super) extern "C" fn get_critical(env: Env, array: JObject, is_copy: Option<&mut u8>) -> *mut u8 {
     is_copy.into_iter().for_each(|flag| *flag = 0);
-    env.enter(|t| all_memory_of(t, array).map(|(data, _)| data).inspect(|_| env.begin_critical()))
+    env.enter(|t| {
+        let array = array.non_null(t)?;
+        t.pin_heap();
+        Ok(memory_of(array.get(t), 0..0).0)
+    })
 }
 
 pub(super) extern "C" fn release_critical(env: Env) {
-    env.enter_bare(|_| env.end_critical());
+    env.enter_bare(|t| t.unpin_heap_to(t.pins().saturating_sub(1)));
 }

@@ -1,7 +1,7 @@
 //! Method ids, and calls from C to Java.
 
 use rung_classfile::{descriptor, mutf8};
-use rung_runtime::{BasicType, JResult, Method, Thread, Value};
+use rung_runtime::{BasicType, Handle, JResult, Method, Thread, Value};
 use smallvec::SmallVec;
 
 use super::objects::instantiate;
@@ -62,29 +62,31 @@ impl ArgumentSource for Arrayed {
     }
 }
 
-/// The method, and its arguments after `receiver`.
+/// Calls a method on `receiver`, or a static one, in the way that `call` does.
 ///
 /// # Safety
 /// `source` holds the method's arguments.
-unsafe fn gather(
+unsafe fn invoke(
     t: &mut Thread,
     id: MethodId,
-    receiver: Option<Value>,
+    receiver: Option<Handle>,
     mut source: impl ArgumentSource,
-) -> JResult<(&'static Method, SmallVec<[Value; 8]>)> {
+    call: fn(&mut Thread, &'static Method, &[Value]) -> JResult<Value>,
+) -> JResult<Value> {
     let method = id.ok_or_else(|| t.throw_null_pointer())?;
     if method.is_static != receiver.is_none() {
-        let message = format!(
-            "JNI called {} as if it were{} static",
-            method.signature(),
-            if method.is_static { " not" } else { "" }
-        );
+        let not = if method.is_static { " not" } else { "" };
+        let message = format!("JNI called {} as if it were{not} static", method.signature());
         return Err(t.throw("java/lang/IncompatibleClassChangeError", message));
+    }
+    if method.is_static {
+        method.class().initialize(t)?;
     }
     // SAFETY: the caller's promise.
     let rest =
         descriptor::parameter_types(method.descriptor()).map(|ty| unsafe { value_of(t, ty, source.next_bits(ty)) });
-    Ok((method, receiver.into_iter().chain(rest).collect()))
+    let arguments: SmallVec<[Value; 8]> = receiver.map(Value::from).into_iter().chain(rest).collect();
+    call(t, method, &arguments)
 }
 
 pub(super) unsafe extern "C" fn call_virtual<S: ArgumentSource>(
@@ -93,12 +95,8 @@ pub(super) unsafe extern "C" fn call_virtual<S: ArgumentSource>(
     id: MethodId,
     source: S,
 ) -> Registers {
-    env.enter(|t| {
-        let this = this.non_null(t)?;
-        // SAFETY: JNI's contract.
-        let (method, arguments) = unsafe { gather(t, id, Some(this.into()), source) }?;
-        t.call_virtual(method, &arguments)
-    })
+    // SAFETY: JNI's contract.
+    env.enter(|t| this.non_null(t).and_then(|this| unsafe { invoke(t, id, Some(this), source, Thread::call_virtual) }))
 }
 
 pub(super) unsafe extern "C" fn call_nonvirtual<S: ArgumentSource>(
@@ -108,12 +106,8 @@ pub(super) unsafe extern "C" fn call_nonvirtual<S: ArgumentSource>(
     id: MethodId,
     source: S,
 ) -> Registers {
-    env.enter(|t| {
-        let this = this.non_null(t)?;
-        // SAFETY: JNI's contract.
-        let (method, arguments) = unsafe { gather(t, id, Some(this.into()), source) }?;
-        t.call(method, &arguments)
-    })
+    // SAFETY: JNI's contract.
+    env.enter(|t| this.non_null(t).and_then(|this| unsafe { invoke(t, id, Some(this), source, Thread::call) }))
 }
 
 pub(super) unsafe extern "C" fn call_static<S: ArgumentSource>(
@@ -122,12 +116,8 @@ pub(super) unsafe extern "C" fn call_static<S: ArgumentSource>(
     id: MethodId,
     source: S,
 ) -> Registers {
-    env.enter(|t| {
-        // SAFETY: JNI's contract.
-        let (method, arguments) = unsafe { gather(t, id, None, source) }?;
-        method.class().initialize(t)?;
-        t.call(method, &arguments)
-    })
+    // SAFETY: JNI's contract.
+    env.enter(|t| unsafe { invoke(t, id, None, source, Thread::call) })
 }
 
 pub(super) unsafe extern "C" fn new_object<S: ArgumentSource>(
@@ -139,9 +129,7 @@ pub(super) unsafe extern "C" fn new_object<S: ArgumentSource>(
     env.enter(|t| {
         let object = instantiate(t, class)?;
         // SAFETY: JNI's contract.
-        let (constructor, arguments) = unsafe { gather(t, id, Some(object.into()), source) }?;
-        t.call(constructor, &arguments)?;
-        Ok(object)
+        unsafe { invoke(t, id, Some(object), source, Thread::call) }.map(|_| object)
     })
 }
 

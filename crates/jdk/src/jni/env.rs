@@ -19,9 +19,6 @@ struct EnvData {
     functions: &'static Table<234>,
     state: *const ThreadState,
     locals: Locals,
-    /// Open critical sections. While there is one the thread stays running, so that nothing moves.
-    critical_depth: Cell<usize>,
-    running: Cell<Option<Thread>>,
     /// Native methods that have not returned.
     native_depth: Cell<usize>,
     /// One entry for each `MonitorEnter` that has had no `MonitorExit`.
@@ -32,16 +29,8 @@ impl Env {
     #[inline]
     pub fn of(t: &Thread) -> Self {
         let data = t.jni.get_or_init(|| {
-            let (locals, critical_depth, running, native_depth, locked) = Default::default();
-            Box::new(EnvData {
-                functions: &FUNCTIONS,
-                state: &**t,
-                locals,
-                critical_depth,
-                running,
-                native_depth,
-                locked,
-            })
+            let (locals, native_depth, locked) = Default::default();
+            Box::new(EnvData { functions: &FUNCTIONS, state: &**t, locals, native_depth, locked })
         });
         Self(NonNull::from(&**data).cast())
     }
@@ -101,45 +90,31 @@ impl Env {
     pub(super) fn enter_bare<R>(self, body: impl FnOnce(&mut Thread) -> R) -> R {
         let mut thread = self.resume();
         let result = body(&mut thread);
-        if self.data().critical_depth.get() == 0 {
-            thread.into_native();
-        } else {
-            self.data().running.set(Some(thread));
-        }
+        thread.into_native();
         result
     }
 
     #[inline]
     pub(super) fn resume(self) -> Thread {
-        // SAFETY: C code runs in a safe region, unless a critical section has left the thread in `running`.
-        self.data().running.take().unwrap_or_else(|| unsafe { Thread::resume(self.data().state) })
+        // SAFETY: C code runs in a safe region.
+        unsafe { Thread::resume(self.data().state) }
     }
 
     /// Runs the C function of a native method. The caller's handle scope ends its local references.
     #[inline]
     pub(super) fn call_out<R>(self, t: &mut Thread, function: impl FnOnce() -> R) -> R {
         let data = self.data();
-        let outer = data.locals.begin_method();
+        let (outer, pins) = (data.locals.begin_method(), t.pins());
         data.native_depth.set(data.native_depth.get() + 1);
         let result = t.blocking(function);
         data.native_depth.set(data.native_depth.get() - 1);
         data.locals.end_method(outer);
         // A critical section cannot outlast its native method.
-        data.critical_depth.set(0);
-        data.running.set(None);
+        t.unpin_heap_to(pins);
         result
     }
 
     pub(super) fn is_in_native_method(self) -> bool {
         self.data().native_depth.get() != 0
-    }
-
-    /// Takes effect when the current entry returns.
-    pub(super) fn begin_critical(self) {
-        self.data().critical_depth.update(|depth| depth + 1);
-    }
-
-    pub(super) fn end_critical(self) {
-        self.data().critical_depth.update(|depth| depth.saturating_sub(1));
     }
 }

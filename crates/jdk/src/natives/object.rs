@@ -12,6 +12,7 @@ pub(super) static NATIVES: Natives = &[
     (
         "java/lang/Object",
         &[
+            ("<init>", |t, args| t.register_finalizer(args.this()).map(|_| Value::Void)),
             ("hashCode", identity_hash),
             ("clone", |t, args| t.clone_object(args.this()).map(Value::from)),
             ("notify", |t, args| t.notify(args.this(), false).map(Value::from)),

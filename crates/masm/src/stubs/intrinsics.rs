@@ -37,7 +37,7 @@ pub(super) fn emit(
 fn with_stubs() -> Vec<Intrinsic> {
     use {BasicType::*, BitFunction::*, Intrinsic::*, MathFunction::*, StringFunction::*, UnsafeAccess::*};
     let mut all = vec![GetClass, IdentityHash, CurrentThread, OnSpinWait, ArrayCopy, CompilerFence, FullFence];
-    all.extend([Clone, ArrayLength, CopyMemory, RefersTo, GetModifiers, GetSuperclass, BuiltIn]);
+    all.extend([Clone, ObjectInit, ArrayLength, CopyMemory, RefersTo, GetModifiers, GetSuperclass, BuiltIn]);
     all.extend([IsInstance, IsAssignableFrom, IsArray, IsPrimitive, IsInterface]);
     all.extend([InvokeBasic, LinkToStatic, LinkToSpecial, LinkToVirtual, LinkToInterface]);
     all.extend([Int, Long, Float, Double].map(Reinterpret));
@@ -73,6 +73,12 @@ impl Emitter<'_> {
             Clone => array_copy::clone(self.masm, self.copy_memory, self.leave_to_body),
             CopyMemory => array_copy::unsafe_copy(self.masm, self.copy_memory),
             Strings(function) => strings::emit(self.masm, function, self.leave_to_body),
+            ObjectInit => {
+                self.masm.load_class(R10, FIRST);
+                self.masm.cmp(S8, R10.field(offset_of!(Class, has_finalizer)), 0);
+                self.masm.jcc(Cond::NotEqual, self.native_entry);
+                self.masm.ret();
+            }
             BuiltIn => self.masm.jmp(self.native_entry),
             InvokeBasic | LinkToStatic | LinkToSpecial | LinkToVirtual | LinkToInterface => {
                 self.method_handle_target(intrinsic);

@@ -42,6 +42,7 @@ impl Builder<'_> {
             Intrinsic::FullFence => return effect(Op::Fence { full: true }, &[]),
             Intrinsic::Unsafe(access, ty) => return Some(Ok(self.unsafe_access(access, ty, &arguments[1..]))),
             Intrinsic::FillInStackTrace => Ok(self.record_trace(call)),
+            Intrinsic::ObjectInit => return Some(self.object_constructor(method, call).map(|()| None)),
             Intrinsic::IdentityHash => self.identity_hash(method, call),
             Intrinsic::Strings(StringFunction::Equals) => self.equal_bytes(method, call)?,
             Intrinsic::IsInstance => {
@@ -132,6 +133,23 @@ impl Builder<'_> {
         let bits = self.binary_with_int(BinaryOp::And, bits, mask);
         let has_any = self.is_not_zero(bits);
         self.select(has_any, 1, 0)
+    }
+
+    /// Only an object with a finalizer needs the call.
+    fn object_constructor(&mut self, method: MethodRef, call: &Call) -> Flowing {
+        let exact = self.graph[call.arguments[0]].facts.exact_class();
+        if exact.is_some_and(|class| self.cx.host.class(class).can_allocate) {
+            return Ok(());
+        }
+        let Some((trap, state)) = self.guess_at(call, TrapReason::Intrinsic).filter(|_| exact.is_none()) else {
+            self.real_call(call, CallTarget::Direct(method));
+            return Ok(());
+        };
+        let class = self.class_of(call.arguments[0]);
+        let access = Access::immutable(BasicType::Boolean, offset_of!(Class, has_finalizer) as i32);
+        let has_finalizer = self.load(access, &[class], Facts::of_basic(BasicType::Boolean));
+        let has_none = Question::compare(Condition::Eq, has_finalizer, self.graph.int(0));
+        self.guard(has_none, trap, state).map(drop)
     }
 
     /// Reads a hash that is assigned already, and calls the method for one that is not.

@@ -16,25 +16,15 @@ const MAX_DIMENSIONS: usize = 255;
 const FINAL_ABSTRACT: u16 = AccessFlags::FINAL | AccessFlags::ABSTRACT;
 const VISIBILITY: u16 = AccessFlags::PUBLIC | AccessFlags::PROTECTED | AccessFlags::PRIVATE;
 
-/// By `BasicType`; the place of references holds `Object`.
-pub(crate) struct Primitives(Vec<&'static Class>);
-
-impl Primitives {
-    pub fn create(t: &mut Thread) -> JResult<Self> {
-        let mut classes = Vec::new();
-        for ty in BasicType::PRIMITIVES.into_iter().chain([BasicType::Reference, BasicType::Void]) {
-            let class = if ty.is_reference() { known::OBJECT.get(t)? } else { primitive(t, ty)? };
-            if ty != BasicType::Void {
-                let array = class.array_of(t)?.address();
-                vm().globals()
-                    .primitive_arrays
-                    .get(ty as usize)
-                    .inspect(|global| global.store(array, Ordering::Release));
-            }
-            classes.push(class);
-        }
-        Ok(Self(classes))
+/// Makes the primitive types, and publishes their array classes and `Object[]`, through which all but `void` are found.
+pub(super) fn create_primitives(t: &mut Thread) -> JResult<()> {
+    for ty in BasicType::PRIMITIVES.into_iter().chain([BasicType::Reference]) {
+        let class = if ty.is_reference() { known::OBJECT.get(t)? } else { primitive(t, ty)? };
+        vm().globals().primitive_arrays[ty as usize].store(class.array_of(t)?.address(), Ordering::Release);
     }
+    let void = primitive(t, BasicType::Void)?;
+    vm().void.get_or_init(|| void);
+    Ok(())
 }
 
 fn primitive(t: &mut Thread, ty: BasicType) -> JResult<&'static Class> {
@@ -55,12 +45,13 @@ fn primitive(t: &mut Thread, ty: BasicType) -> JResult<&'static Class> {
 impl Class {
     /// The class of a primitive type or `void`; for `Reference`, `Object`.
     pub fn primitive(ty: BasicType) -> &'static Class {
-        vm().primitives.get().expect("the core classes are loaded").0[ty as usize]
+        let class = if ty == BasicType::Void { vm().void.get().copied() } else { Self::primitive_array(ty).element() };
+        class.expect("the core classes are loaded")
     }
 
     /// The class of arrays of a primitive type; for `Reference`, of `Object`.
     pub fn primitive_array(element: BasicType) -> &'static Class {
-        Self::primitive(element).array_if_made().expect("no array holds void")
+        Self::load(&vm().globals().primitive_arrays[element as usize]).expect("the core classes are loaded")
     }
 
     pub fn array_if_made(&self) -> Option<&'static Class> {

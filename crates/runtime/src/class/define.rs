@@ -11,7 +11,7 @@ use rung_classfile::{AccessFlags, Checks, ClassFile, mutf8};
 use super::layout::{Layout, aligned};
 use super::supertypes::Supertypes;
 use super::vtable::{Occupant, Vtable};
-use super::{Class, Primitives, init, package_of};
+use super::{Class, init, package_of};
 use crate::metadata::{self, Arena};
 use crate::module::Module;
 use crate::{Domain, Handle, JResult, Loader, Method, Thread, known, vm};
@@ -82,7 +82,6 @@ impl Site {
             methods: &[],
             file: None,
             is_hidden: false,
-            has_finalizer: false,
             is_magic_accessor: false,
             is_privileged: false,
             depth: types.depth,
@@ -120,8 +119,8 @@ impl Site {
 impl Loader {
     /// Defines a class from a copy of `bytes`. It is a `LinkageError` if this loader already has one of that name.
     pub fn define(&'static self, t: &mut Thread, bytes: &[u8], definition: Definition<'_>) -> JResult<&'static Class> {
-        t.unload_if_due();
-        if !metadata::has_room_for_classes() {
+        t.unload_if_due(bytes.len());
+        if !metadata::has_room_for_class(bytes.len()) {
             return Err(t.throw_out_of_memory("Metaspace"));
         }
         let checks = if self.is_boot() { Checks::Trusted } else { Checks::Full };
@@ -290,7 +289,7 @@ impl Loader {
         class.interfaces = arena.copy(&interfaces);
         class.is_hidden = definition.hidden.is_some();
         class.is_privileged = self.is_privileged || definition.hidden.is_some_and(|hidden| hidden.is_privileged);
-        class.has_finalizer = has_finalizer(file, superclass);
+        class.abi.has_finalizer = has_finalizer(file, superclass);
         class.is_magic_accessor = superclass.is_some_and(|superclass| superclass.is_magic_accessor)
             || class.is_boot_class(b"jdk/internal/reflect/MagicAccessorImpl");
         if let Some(host) = definition.hidden.and_then(|hidden| hidden.nest_host) {
@@ -377,8 +376,7 @@ pub(crate) fn load_core_classes(t: &mut Thread) -> JResult<()> {
     let class_class = known::CLASS.get(t)?;
     assert_eq!(class_class.shape, Shape::Mirror);
     super::mirror::create_early_mirrors(t, class_class)?;
-    let primitives = Primitives::create(t)?;
-    vm().primitives.get_or_init(|| primitives);
+    super::array::create_primitives(t)?;
     known::STRING.get(t)?;
     let reference = vm().boot_loader.load(t, b"java/lang/ref/Reference")?;
     let soft = vm().boot_loader.load(t, b"java/lang/ref/SoftReference")?;

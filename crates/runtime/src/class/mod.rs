@@ -16,7 +16,6 @@ use std::ops::Deref;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-pub(crate) use array::Primitives;
 pub(crate) use define::load_core_classes;
 pub use define::{Definition, Hidden};
 pub use layout::Field;
@@ -52,7 +51,6 @@ pub struct Class {
     /// `None` for arrays and primitives.
     pub file: Option<&'static ClassFile<'static>>,
     pub is_hidden: bool,
-    pub has_finalizer: bool,
     /// A subclass of `MagicAccessorImpl`, which is exempt from verification and access checks.
     pub is_magic_accessor: bool,
     /// The VM honours the JDK's internal annotations in this class.

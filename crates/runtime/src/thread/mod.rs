@@ -3,6 +3,7 @@
 mod parker;
 mod requests;
 mod signal_stack;
+pub(crate) mod spin;
 mod world;
 
 use std::any::Any;
@@ -17,7 +18,7 @@ pub use world::{Stopped, World};
 
 use crate::handle::HandleStack;
 use crate::link::SelectionFailure;
-use crate::monitor::MonitorCache;
+use crate::monitor::Place;
 use crate::stack::Anchor;
 use crate::statistics::ThreadStatistics;
 use crate::{JResult, Obj, vm};
@@ -39,6 +40,9 @@ pub struct ThreadState {
     pub statistics: ThreadStatistics,
     /// The address of the monitor that the thread waits on or for; 0 if there is none.
     pub(crate) awaited_monitor: Cell<usize>,
+    pub(crate) monitor_place: Place,
+    /// Calls of [`Thread::pin_heap`] that have not been undone.
+    pub(crate) pins: Cell<usize>,
     /// For the JNI layer's data.
     pub jni: OnceCell<Box<dyn Any>>,
     pub(crate) handles: HandleStack,
@@ -49,7 +53,6 @@ pub struct ThreadState {
     /// The newest Java frame failed its entry check, so its handlers and its lock do not apply.
     pub(crate) entry_failed: Cell<bool>,
     pub(crate) failed_selection: Cell<Option<SelectionFailure>>,
-    pub(crate) monitor_cache: MonitorCache,
     /// What `ResolveLink` returns when it may not publish.
     pub(crate) scratch_link: RefCell<Option<rung_abi::link::Link>>,
     pub(crate) deopt_image: RefCell<Vec<u64>>,
@@ -110,6 +113,7 @@ impl Thread {
 
     /// Removes the thread from the VM. It must have no Java frames.
     pub fn detach(self) {
+        self.unpin_heap_to(0);
         vm().heap.retire_buffer(&self.abi);
         vm().statistics.bytes_of_ended_threads.add(self.abi.taken_bytes.take() as u64);
         self.enter_safe_region();

@@ -1,9 +1,9 @@
 //! Sleeping, parking and waiting, and the interrupts that end them.
 
+use std::sync::atomic::{AtomicU32, Ordering::*};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
-
+use super::spin::SpinHistory;
 use super::{Thread, ThreadState};
 use crate::JResult;
 use crate::known::{THREAD_INTERRUPTED, THREAD_STATUS};
@@ -20,55 +20,70 @@ pub mod status {
     pub const BLOCKED: i32 = 0x401;
 }
 
+/// `LockSupport`'s permit.
+const PERMIT: u32 = 1;
+/// The thread should look again at whatever it waits for.
+const POKED: u32 = 2;
+const ASLEEP: u32 = 4;
+
+/// Any thread may signal; only its own thread waits.
 #[derive(Default)]
 pub(crate) struct Parker {
-    signals: Mutex<Signals>,
-    changed: Condvar,
-}
-
-#[derive(Default)]
-struct Signals {
-    /// `LockSupport`'s permit.
-    permit: bool,
-    /// The thread should look again at whatever it waits for.
-    poked: bool,
+    signals: AtomicU32,
+    history: SpinHistory,
 }
 
 impl Parker {
-    fn signal(&self, set: impl FnOnce(&mut Signals)) {
-        set(&mut self.signals.lock());
-        self.changed.notify_one();
+    fn signal(&self, signals: u32) {
+        let (Ok(before) | Err(before)) = self.signals.fetch_update(SeqCst, SeqCst, |all| Some(all & !ASLEEP | signals));
+        if before & ASLEEP != 0 {
+            self.futex(libc::FUTEX_WAKE, 1, None);
+        }
+    }
+
+    fn take(&self, signal: u32) -> bool {
+        self.signals.fetch_and(!(signal | ASLEEP), SeqCst) & signal != 0
     }
 
     /// Waits for a signal, and consumes it.
-    fn wait(&self, deadline: Option<Instant>, signal: fn(&mut Signals) -> &mut bool) {
-        let mut signals = self.signals.lock();
-        while !std::mem::take(signal(&mut signals)) {
-            match deadline {
-                None => self.changed.wait(&mut signals),
-                Some(deadline) if self.changed.wait_until(&mut signals, deadline).timed_out() => return,
-                Some(_) => {}
+    fn wait(&self, deadline: Option<Instant>, signal: u32) {
+        self.history.spin(deadline, || self.signals.load(Relaxed) & signal != 0);
+        while !self.take(signal) {
+            let timeout = deadline.map(|deadline| deadline - Instant::now());
+            if timeout == Some(Duration::ZERO) {
+                return;
+            }
+            let signals = self.signals.fetch_or(ASLEEP, SeqCst);
+            if signals & signal == 0 {
+                self.futex(libc::FUTEX_WAIT, signals | ASLEEP, timeout);
             }
         }
+    }
+
+    fn futex(&self, operation: i32, value: u32, timeout: Option<Duration>) {
+        let timeout = timeout.map(|it| libc::timespec { tv_sec: it.as_secs() as _, tv_nsec: it.subsec_nanos().into() });
+        let (word, operation) = (self.signals.as_ptr(), operation | libc::FUTEX_PRIVATE_FLAG);
+        // SAFETY: the word and the timeout outlive the call, which writes neither.
+        unsafe { libc::syscall(libc::SYS_futex, word, operation, value, timeout.as_ref()) };
     }
 }
 
 impl ThreadState {
     pub fn unpark(&self) {
-        self.parker.signal(|signals| signals.permit = true);
+        self.parker.signal(PERMIT);
     }
 
     /// Wakes the thread after its `interrupted` field was set.
     pub fn interrupt(&self) {
-        self.parker.signal(|signals| *signals = Signals { permit: true, poked: true });
+        self.parker.signal(PERMIT | POKED);
     }
 
     pub(crate) fn poke(&self) {
-        self.parker.signal(|signals| signals.poked = true);
+        self.parker.signal(POKED);
     }
 
-    pub(super) fn wait_for_poke(&self) {
-        self.parker.wait(None, |signals| &mut signals.poked);
+    pub(crate) fn wait_for_poke(&self) {
+        self.parker.wait(None, POKED);
     }
 }
 
@@ -102,32 +117,30 @@ impl Thread {
     }
 
     /// Blocks until `is_done`, an interrupt or the timeout. Whoever makes `is_done` true pokes the thread.
-    pub(crate) fn wait_interruptibly(&mut self, status: i32, timeout: Option<Duration>, is_done: impl Fn() -> bool) {
+    pub(crate) fn wait_interruptibly(&mut self, timeout: Option<Duration>, is_done: impl Fn(&Self) -> bool) {
         let (state, deadline) = (self.state(), deadline_after(timeout));
-        self.with_status(status, |t| {
-            while !is_done()
-                && !t.is_interrupted()
-                && t.requests.exception.get() == 0
-                && deadline.is_none_or(|deadline| Instant::now() < deadline)
-            {
-                t.blocking(|| state.parker.wait(deadline, |signals| &mut signals.poked));
-            }
-        });
+        while !is_done(self)
+            && !self.is_interrupted()
+            && self.requests.exception.get() == 0
+            && deadline.is_none_or(|deadline| Instant::now() < deadline)
+        {
+            self.blocking(|| state.parker.wait(deadline, POKED));
+        }
     }
 
     /// `Thread.sleep`
     pub fn sleep(&mut self, duration: Duration) -> JResult<()> {
-        self.wait_interruptibly(status::SLEEPING, Some(duration), || false);
+        self.with_status(status::SLEEPING, |t| t.wait_interruptibly(Some(duration), |_| false));
         self.check_interrupt(Some("sleep interrupted"))
     }
 
     /// `Unsafe.park`
     pub fn park(&mut self, timeout: Option<Duration>) {
-        if std::mem::take(&mut self.parker.signals.lock().permit) || self.is_interrupted() {
+        if self.parker.take(PERMIT) || self.is_interrupted() {
             return;
         }
         let (state, deadline) = (self.state(), deadline_after(timeout));
         let status = if timeout.is_some() { status::TIMED_PARKED } else { status::PARKED };
-        self.with_status(status, |t| t.blocking(|| state.parker.wait(deadline, |signals| &mut signals.permit)));
+        self.with_status(status, |t| t.blocking(|| state.parker.wait(deadline, PERMIT)));
     }
 }

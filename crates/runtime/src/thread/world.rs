@@ -1,13 +1,16 @@
 //! The list of threads, and stopping them all at a safepoint.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+use super::spin::spin_until;
 use super::{Thread, ThreadState};
 use crate::{Obj, vm};
+
+const SHORT_PAUSE: Duration = Duration::from_micros(200);
 
 #[derive(Default)]
 pub struct World {
@@ -17,6 +20,8 @@ pub struct World {
     gate: Mutex<()>,
     restarted: Condvar,
     attached: AtomicU32,
+    spinners: AtomicUsize,
+    last_pause_was_long: AtomicBool,
 }
 
 impl World {
@@ -35,14 +40,19 @@ impl World {
         self.is_stopping.load(Ordering::SeqCst)
     }
 
+    /// Many pauses take less time than waking from sleep does. One core is left to the thread that does the work.
+    pub(crate) fn spin_through_pause(&self, is_over: impl Fn() -> bool) {
+        if self.spinners.fetch_add(1, Ordering::Relaxed) + 1 < rung_heap::cores()
+            && !self.last_pause_was_long.load(Ordering::Relaxed)
+        {
+            spin_until(SHORT_PAUSE, is_over);
+        }
+        self.spinners.fetch_sub(1, Ordering::Relaxed);
+    }
+
     #[cold]
     pub(super) fn wait_for_restart(&self) {
-        // Many young collections take less time than waking from sleep does.
-        const SPIN: Duration = Duration::from_micros(30);
-        let started = Instant::now();
-        while self.is_stopping() && started.elapsed() < SPIN {
-            std::hint::spin_loop();
-        }
+        self.spin_through_pause(|| !self.is_stopping());
         self.restarted.wait_while(&mut self.gate.lock(), |()| self.is_stopping());
     }
 }
@@ -72,6 +82,7 @@ impl Thread {
     pub fn stop_the_world<R>(&mut self, operation: impl FnOnce(&mut Self, &Stopped<'_>) -> R) -> R {
         let world = &vm().world;
         let threads = self.blocking(|| world.threads.lock());
+        let started = Instant::now();
         world.is_stopping.store(true, Ordering::SeqCst);
         for thread in threads.iter() {
             thread.abi.stack_limit.store(usize::MAX, Ordering::SeqCst);
@@ -85,6 +96,7 @@ impl Thread {
                 thread.abi.stack_limit.store(thread.stack_limit, Ordering::Relaxed);
             }
         }
+        world.last_pause_was_long.store(started.elapsed() > SHORT_PAUSE, Ordering::Relaxed);
         let _gate = world.gate.lock();
         world.is_stopping.store(false, Ordering::SeqCst);
         world.restarted.notify_all();
