@@ -85,10 +85,24 @@ impl Masm {
         class: impl Into<Operand>,
         length: Reg,
         element_shift: Option<u8>,
-        [end, cursor]: [Reg; 2],
+        temporaries: [Reg; 2],
         slow: Label,
     ) {
         let class = class.into();
+        self.reserve_array(result, class, length, element_shift, temporaries, slow);
+        self.format_array(result, class, length, None, temporaries);
+    }
+
+    /// The first half of [`Self::allocate_array`], which leaves the array's end in the first temporary.
+    pub fn reserve_array(
+        &mut self,
+        result: Reg,
+        class: Operand,
+        length: Reg,
+        element_shift: Option<u8>,
+        [end, _]: [Reg; 2],
+        slow: Label,
+    ) {
         self.cmp(S32, length, MAX_INLINE_LENGTH);
         self.jcc(Cond::Above, slow);
         let padded_header = Mem::absolute(ARRAY_DATA_OFFSET as u32 + OBJECT_ALIGNMENT as u32 - 1);
@@ -105,17 +119,37 @@ impl Masm {
         }
         self.and(S32, end, -(OBJECT_ALIGNMENT as i32));
         self.allocate_bytes(result, end, end, slow);
+    }
 
+    /// The second half. `filled` has how many of the first elements need no zeroing, and their shift.
+    pub fn format_array(
+        &mut self,
+        result: Reg,
+        class: Operand,
+        length: Reg,
+        filled: Option<(Reg, u8)>,
+        [end, cursor]: [Reg; 2],
+    ) {
         // The last 16 bytes come first, since they may overlap the header or the loop's last store.
         self.fzero(XMM15);
         self.sub(S64, end, 16);
         self.store_vector(end.at(0), XMM15);
-        self.copy(cursor, result);
+        let done = self.label();
+        if let Some((count, shift)) = filled {
+            self.store_vector(result.at(0), XMM15);
+            self.mov(S32, cursor, count);
+            self.lea(S64, cursor, result.at(ARRAY_DATA_OFFSET).indexed(cursor, shift));
+            self.cmp(S64, cursor, end);
+            self.jcc(Cond::AboveEqual, done);
+        } else {
+            self.copy(cursor, result);
+        }
         let next = self.here();
         self.store_vector(cursor.at(0), XMM15);
         self.add(S64, cursor, 16);
         self.cmp(S64, cursor, end);
         self.jcc(Cond::Below, next);
+        self.bind(done);
         self.mov(S32, result.at(CLASS_OFFSET), class);
         self.mov(S32, result.at(ARRAY_LENGTH_OFFSET), length);
     }

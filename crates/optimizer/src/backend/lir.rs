@@ -183,8 +183,8 @@ pub enum Kind {
         array_length: Option<i32>,
         filled: u32,
     },
-    /// Of this class, and the length in the first use.
-    NewArray(Source, Option<u8>),
+    /// Of this class, and the length in the first use; the element shift, and how many elements need no zeroing.
+    NewArray(Source, Option<u8>, Option<Input>),
     MonitorEnter,
     MonitorExit(Option<Trap>),
 

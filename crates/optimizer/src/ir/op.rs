@@ -70,7 +70,8 @@ pub enum Op {
 
     /// A zeroed instance of an initialized class. The state re-executes.
     New(ClassRef),
-    /// `(array class, length)`: a zeroed array; the length is not negative. The state re-executes.
+    /// `(array class, length)`: a zeroed array; the length is not negative. The state re-executes. A third input says how
+    /// many of the first elements need no zeroing, and may be any int.
     NewArray,
     /// `(a length for each dimension)`, of this array class; checks them. The state re-executes.
     NewMultiArray(ClassRef),

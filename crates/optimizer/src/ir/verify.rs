@@ -155,7 +155,7 @@ impl Verifier<'_> {
             (Op::Store { access, .. }, &[ref address @ .., stored]) => addresses(address) && holds(access.ty, stored),
             (Op::MonitorEnter | Op::MonitorExit(_) | Op::Throw | Op::KeepAlive, types) => types == [Ref],
             (Op::Switch(_) | Op::LoadRoot, types) => types == [Int],
-            (Op::NewArray, types) => types == [Int, Int],
+            (Op::NewArray, types) => matches!(types, [Int, Int] | [Int, Int, Int]),
             (Op::Unary(_), types) => types.len() == 1,
             (Op::Binary(_) | Op::Compare { .. } | Op::Select(_) | Op::Branch(_) | Op::Guard(..), _) => false,
             (Op::Refine | Op::Store { .. }, _) => false,

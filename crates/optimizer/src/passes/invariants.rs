@@ -9,7 +9,7 @@ use std::mem::take;
 use rung_events::{LoopOutcome, TrapReason};
 
 use super::loops::{Homes, Preheader};
-use super::memory::Writes;
+use super::memory::{Aliasing, Place, Writes};
 use super::{INVARIANTS, Unit};
 use crate::ir::{Alias, BinaryOp, Graph, Op, Order, Type, Value};
 
@@ -21,6 +21,7 @@ const MIN_GAIN: f32 = 1.2;
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
     let (mut homes, writes) = (Homes::find(graph, cfg), Writes::of_loops(graph, cfg));
+    let aliasing = Aliasing::new(graph, cx, cfg);
     let mut has_changed = false;
     for id in cfg.loops.ids() {
         let Some(preheader) = Preheader::of(graph, cfg, id) else { continue };
@@ -34,6 +35,8 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
             let mut staying = Vec::with_capacity(graph[block].nodes.len());
             for node in graph[block].nodes.clone() {
                 let is_invariant = graph[node].inputs.iter().all(|&input| homes.is_outside(cfg, input, id));
+                let place = Place::of(graph, node).filter(|_| is_invariant);
+                let may_change = place.is_some_and(|place| writes[id].may_change_place(graph, &aliasing, &place));
                 let moves = match graph[node].op {
                     _ if !is_invariant => false,
                     Op::Guard(test, trap) if frequency >= MIN_SHARE_OF_TRIPS * trips && trap.invalidates => {
@@ -44,9 +47,9 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                             .inspect(|&(trap, _)| (graph[node].op, graph[node].state) = (Op::Guard(test, trap), state))
                             .is_some()
                     }
-                    _ => can_move(graph, node, &writes[id]),
+                    _ => !may_change && can_move(graph, node),
                 };
-                if let Some(outcome) = outcome(graph[node].op, moves, &writes[id]).filter(|_| is_invariant) {
+                if let Some(outcome) = outcome(graph[node].op, moves, may_change).filter(|_| is_invariant) {
                     cx.decisions.record(INVARIANTS.name, graph[node].origin, outcome);
                 }
                 if moves {
@@ -64,26 +67,24 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
 }
 
 /// What there is to say of a node with invariant inputs.
-fn outcome(op: Op, moves: bool, writes: &Writes) -> Option<LoopOutcome> {
+fn outcome(op: Op, moves: bool, may_change: bool) -> Option<LoopOutcome> {
     match op {
         Op::Load(access) if matches!(access.alias, Alias::Immutable | Alias::Vm) => None,
         Op::Load(_) if moves => Some(LoopOutcome::LoadHoisted),
-        Op::Load(access) => writes.may_change(access.alias).then_some(LoopOutcome::LoadKept),
+        Op::Load(_) => may_change.then_some(LoopOutcome::LoadKept),
         Op::Guard(..) => Some(if moves { LoopOutcome::GuardHoisted } else { LoopOutcome::GuardKept }),
         _ => None,
     }
 }
 
-/// Whether a node with invariant inputs is safe to run, and gives the same result, ahead of the loop.
-fn can_move(graph: &Graph, value: Value, writes: &Writes) -> bool {
+/// Whether a node with invariant inputs is safe to run ahead of the loop.
+fn can_move(graph: &Graph, value: Value) -> bool {
     let node = &graph[value];
     match node.op {
         Op::Refine => node.inputs.len() == 2,
         Op::Load(access) => {
             let base = &graph[node.inputs[0]];
-            access.order == Order::Plain
-                && !writes.may_change(access.alias)
-                && (base.facts.non_null || base.ty == Type::Int)
+            access.order == Order::Plain && (base.facts.non_null || base.ty == Type::Int)
         }
         Op::Binary(BinaryOp::Div | BinaryOp::Rem) => node.ty.is_float() || graph[node.inputs[1]].facts.min > 0,
         op => op.is_pure(),

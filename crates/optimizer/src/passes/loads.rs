@@ -1,76 +1,49 @@
-//! Load elimination: a load takes the value that was last stored to, or loaded from, the same place.
+//! Load elimination: a load takes the value that was last stored to, or loaded from, the same place. A store of the
+//! value that is there already goes too.
 //!
 //! One walk in reverse postorder carries a short list of places with known contents. A merge keeps what all its
-//! predecessors know, and a loop header what the loop does not write.
+//! predecessors know, and a loop header what the loop does not write. Values that differ by path are left to
+//! [`super::redundancy`].
 
-use rung_classfile::BasicType;
+use rung_events::MemoryOutcome;
 use smallvec::SmallVec;
 
-use super::Unit;
-use super::memory::{Writes, forward};
+use super::memory::{Aliasing, Place, Writes, forward, writes};
+use super::{LOADS, Unit};
+use crate::context::Context;
 use crate::fold;
-use crate::ir::{Access, Alias, Block, Cfg, Effects, Facts, Graph, Op, Order, Table, Type, Value};
+use crate::ir::{Block, Cfg, Graph, Op, Table, Value};
 
 /// Older places are forgotten, which keeps the pass linear.
 const MAX_PLACES: usize = 48;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Place {
-    base: Value,
-    index: Option<Value>,
-    alias: Alias,
-    offset: i32,
-}
-
 type Contents = Vec<(Place, Value)>;
 
-impl Place {
-    fn new(graph: &Graph, access: Access, address: &[Value]) -> Self {
-        let index = address.get(1).map(|&index| graph.unrefined(index));
-        Self { base: graph.unrefined(address[0]), index, alias: access.alias, offset: access.offset }
-    }
-
-    fn may_overlap(&self, other: &Self, graph: &Graph) -> bool {
-        let differ = |(a, b): (Value, Value)| {
-            let split = |index: Value| match (graph.bits_of(index), graph.as_wrapping_sum(index)) {
-                (Some(constant), _) => (None, constant),
-                (None, (base, constant)) => (Some(base), constant),
-            };
-            split(a).0 == split(b).0 && split(a).1 != split(b).1
-        };
-        self.alias == other.alias
-            && !self.index.zip(other.index).is_some_and(differ)
-            && !graph.are_distinct_objects(self.base, other.base)
-    }
+struct Walk<'a> {
+    cx: &'a Context<'a>,
+    cfg: &'a Cfg,
+    aliasing: Aliasing<'a>,
+    /// For the log: the places that were lost last, each with the node that may have written it, and its block.
+    lost: Vec<(Place, Value, Block)>,
+    has_changed: bool,
 }
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
     let loops = Writes::of_loops(graph, cfg);
+    let mut walk = Walk { cx, cfg, aliasing: Aliasing::new(graph, cx, cfg), lost: Vec::new(), has_changed: false };
     let mut at_exit: Table<Block, Contents> = Table::filled(graph.blocks.len(), Vec::new());
-    let mut has_changed = false;
     for &block in &cfg.order {
         let mut contents = on_entry(graph, cfg, block, &mut at_exit);
         if let Some(id) = cfg.loop_headed_by(block) {
-            contents.retain(|(place, _)| !loops[id].may_change(place.alias));
+            contents.retain(|(place, _)| !loops[id].may_change_place(graph, &walk.aliasing, place));
         }
         for position in 0..graph[block].nodes.len() {
-            let node = graph[block].nodes[position];
-            if let Some(known) = visit(graph, node, &mut contents) {
-                forward(graph, cx, node, known);
-                has_changed = true;
-            } else if has_changed && matches!(graph[node].op, Op::Load(_)) {
-                // The base may just have become a constant, which leads on to the next load in a chain.
-                graph.resolve_inputs(node);
-                let mut load = graph[node].clone();
-                if let Some(constant) = fold::fold(graph, cx, &mut load) {
-                    graph.replace(node, constant);
-                }
-            }
+            walk.visit(graph, block, graph[block].nodes[position], &mut contents);
         }
         at_exit[block] = contents;
     }
-    has_changed
+    walk.has_changed
 }
 
 fn on_entry(graph: &Graph, cfg: &Cfg, block: Block, at_exit: &mut Table<Block, Contents>) -> Contents {
@@ -83,42 +56,65 @@ fn on_entry(graph: &Graph, cfg: &Cfg, block: Block, at_exit: &mut Table<Block, C
     let mut contents =
         if graph[first].successors.len() == 1 { std::mem::take(&mut at_exit[first]) } else { at_exit[first].clone() };
     contents.retain(|known| others.iter().all(|&from| at_exit[from].contains(known)));
+    for (place, _) in contents.iter_mut().filter(|_| !others.is_empty()) {
+        *place = place.without_casts();
+    }
     contents
 }
 
-/// Gives the value of a load that is known.
-fn visit(graph: &Graph, node: Value, contents: &mut Contents) -> Option<Value> {
-    let (op, inputs) = (graph[node].op, &graph[node].inputs);
-    let effects = op.effects();
-    if effects != Effects::None {
-        contents.retain(|(place, _)| !effects.may_change(place.alias));
-    }
-    let is_tracked =
-        |access: Access| access.order == Order::Plain && !matches!(access.alias, Alias::Any | Alias::Immutable);
-    let learned = match op {
-        Op::Load(access) if is_tracked(access) => {
-            let place = Place::new(graph, access, inputs);
-            if let Some(&(_, value)) = contents.iter().rev().find(|known| known.0 == place) {
-                return Some(value);
+impl Walk<'_> {
+    fn visit(&mut self, graph: &mut Graph, block: Block, node: Value, contents: &mut Contents) {
+        let (op, origin) = (graph[node].op, graph[node].origin);
+        let learned = Place::known_after(graph, node);
+        let known = learned.and_then(|(place, _)| contents.iter().rev().find(|known| known.0 == place)).map(|it| it.1);
+        match (op, known) {
+            (Op::Load(_), Some(value)) => {
+                self.cx.decisions.record(LOADS.name, origin, MemoryOutcome::LoadRemoved);
+                forward(graph, self.cx, node, value);
             }
-            (place, node)
+            (_, Some(value)) if learned.is_some_and(|it| graph.unrefined(it.1) == graph.unrefined(value)) => {
+                self.cx.decisions.record(LOADS.name, origin, MemoryOutcome::StoreRemoved);
+                graph.delete(node);
+            }
+            _ => return self.keep(graph, block, node, learned, contents),
         }
-        Op::Store { access, .. } => {
-            let (&value, address) = inputs.split_last()?;
-            let (place, value) = (Place::new(graph, access, address), graph.resolve(value));
-            contents.retain(|(other, _)| !place.may_overlap(other, graph));
-            let is_stored_whole =
-                graph[value].ty != Type::Int || graph[value].facts.is_within(&Facts::of_basic(access.ty));
-            // Without the array's class, a load would have nothing to say of the element's.
-            let is_typed =
-                access.alias != Alias::Element(BasicType::Reference) || graph[place.base].facts.class.is_some();
-            Some((place, value)).filter(|_| is_tracked(access) && is_stored_whole && is_typed)?
-        }
-        _ => return None,
-    };
-    if contents.len() == MAX_PLACES {
-        contents.drain(..MAX_PLACES / 4);
+        self.has_changed = true;
     }
-    contents.push(learned);
-    None
+
+    fn keep(
+        &mut self,
+        graph: &mut Graph,
+        block: Block,
+        node: Value,
+        learned: Option<(Place, Value)>,
+        contents: &mut Contents,
+    ) {
+        if writes(graph[node].op) {
+            let lost = contents.extract_if(.., |(place, _)| self.aliasing.may_change(graph, node, place));
+            self.lost.extend(lost.filter(|_| self.cx.options.record_decisions).map(|it| (it.0, node, block)));
+        }
+        if let Some(learned) = learned {
+            if contents.len() == MAX_PLACES {
+                contents.drain(..MAX_PLACES / 4);
+            }
+            contents.push(learned);
+        }
+        if matches!(graph[node].op, Op::Load(_)) {
+            let mut lost = self.lost.iter().rev().take(MAX_PLACES);
+            let same =
+                lost.find(|it| learned.is_some_and(|(place, _)| place == it.0) && self.cfg.dominates(it.2, block));
+            if let Some(&(_, writer, _)) = same {
+                let (at, obstacle) = (graph[node].origin, graph[writer].origin);
+                self.cx.decisions.record_with_obstacle(LOADS.name, at, MemoryOutcome::LoadRepeated, obstacle);
+            }
+            if self.has_changed {
+                // The base may just have become a constant, which leads on to the next load in a chain.
+                graph.resolve_inputs(node);
+                let mut load = graph[node].clone();
+                if let Some(constant) = fold::fold(graph, self.cx, &mut load) {
+                    graph.replace(node, constant);
+                }
+            }
+        }
+    }
 }

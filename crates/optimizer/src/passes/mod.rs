@@ -22,13 +22,17 @@ mod peeling;
 mod polls;
 mod range_checks;
 mod range_tests;
+mod redundancy;
 mod refinements;
 mod selects;
+mod store_checks;
+mod stores;
 mod strength;
 mod threading;
 mod unrolling;
 mod unswitching;
 mod vectors;
+mod zeroing;
 
 pub(crate) use escapes::Fates;
 use rung_events::CompileFailure;
@@ -74,6 +78,10 @@ passes! {
     RANGE_CHECKS = "hoist-range-checks", range_checks, false;
     POLLS = "drop-polls", polls, false;
     RANGE_TESTS = "fuse-range-tests", range_tests, false;
+    REDUNDANCY = "eliminate-partial-redundancy", redundancy, false;
+    STORE_CHECKS = "drop-store-checks", store_checks, false;
+    STORES = "remove-dead-stores", stores, false;
+    ZEROING = "skip-zeroing", zeroing, false;
     SELECTS = "form-selects", selects, false;
     DIVISIONS = "multiply-to-divide", divisions, false;
     VECTORS = "vectorize", vectors, false;
@@ -144,7 +152,11 @@ impl<'a> Unit<'a> {
         if !self.cfg.loops.is_empty() {
             self.thin_out_loops()?;
         }
-        self.run_all(&[DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS])?;
+        self.run_all(&[STORE_CHECKS, DEAD_CODE, FREQUENCIES])?;
+        if self.run(&REDUNDANCY)? {
+            self.run_all(&[COPIES, NUMBERING, CHECKS, DEAD_CODE])?;
+        }
+        self.run_all(&[STORES, DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS])?;
         if self.run(&RANGE_TESTS)? {
             self.run_all(&[COPIES, BLOCKS, REFINEMENTS, DEAD_CODE])?;
         }
@@ -155,7 +167,7 @@ impl<'a> Unit<'a> {
             self.widen_loops()?;
         }
         escapes::report(self);
-        self.run_all(&[CARDS, FREQUENCIES])
+        self.run_all(&[ZEROING, CARDS, FREQUENCIES])
     }
 
     /// Moves out of loops what need not be done on every trip.

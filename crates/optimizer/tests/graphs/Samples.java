@@ -5,6 +5,7 @@ class Samples {
     volatile int flag;
     int[] data;
     Samples next;
+    Object[] things;
     static Object sink;
 
     static native void opaque();
@@ -53,6 +54,24 @@ class Samples {
     static int localObjects(int a) { Pair p = new Pair(a, new Pair(2, null)); opaque(); return p.first + ((Pair) p.second).first; }
     static int escapingObject(int a) { Pair p = new Pair(a, null); sink = p; return p.first; }
     static int localArray(int n) { int[] cell = {0}; for (int i = 0; i < n; i++) cell[0] += i; return cell[0]; }
+
+    static int escapesInOneArm(int a) { Pair p = new Pair(a, null); if (a == 0) sink = p; opaque(); return 1; }
+    static int mergedObjects(int a) { Pair p = a < 0 ? new Pair(1, null) : new Pair(a, null); opaque(); return p.first; }
+    static int carriedObject(int n) { Pair p = new Pair(0, null); while (n-- > 0) p = new Pair(p.first + n, null); return p.first; }
+    static int linkedObjects(int n) { Pair p = new Pair(0, null); while (n-- > 0) p = new Pair(n, p); sink = p; return 0; }
+
+    int storedInBothArms(boolean c) { if (c) x = 1; else x = 2; return x; }
+    int keptRoundLoop(int n) { for (int i = 0; i < n; i++) x += i; return 0; }
+    static int quotientInOneArm(int a, boolean c, double d) { int p = c ? (int) (a / d) : 0; return p + (int) (a / d); }
+    static int sumAroundLoop(int a, int b, int n) { int t = a + b; for (int i = 0; i < n; i++) t *= 3; return t ^ (a + b); }
+    static int productAroundLoop(int a, int b, int n) { int t = a * b; for (int i = 0; i < n; i++) t ^= i; return t ^ (a * b); }
+    static int readAroundPrivate(int[] a, int n) { int[] mine = new int[n]; mine[0] = n; opaque(); a[0] = 1; return mine[0]; }
+    static int readAroundShared(int[] a, int n) { int[] ours = new int[n]; ours[0] = n; sink = ours; opaque(); return ours[0]; }
+    void overwritten(boolean c) { x = 1; if (c) x = 2; else x = 3; }
+    void overwrittenAfterCheck(int[] a) { x = 1; x = a.length; }
+    int overwrittenAfterRead(Samples o) { int seen = o.y; x = 1; seen += o.x; x = 2; return seen; }
+    void swapInField(int i, int j) { things[i] = things[j]; }
+    void storeInField(int i, Object o) { things[i] = o; }
 
     static boolean isSmall(int a) { return a < 10; }
     static void testsFlag(int a) { if (isSmall(a)) opaque(); }

@@ -3,6 +3,7 @@
 mod fake;
 mod inlining;
 mod loops;
+mod memory;
 mod passes;
 mod speculation;
 

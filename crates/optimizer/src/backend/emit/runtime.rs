@@ -39,10 +39,13 @@ impl<'a> Emitter<'a> {
             Kind::New { class, bytes, array_length, filled } => {
                 self.allocate(at, class, bytes as i32, array_length, filled)
             }
-            Kind::NewArray(class, element_shift) => {
+            Kind::NewArray(class, element_shift, filled) => {
                 let (class, length) = (self.source(at, class), at.reg(FIRST));
                 self.with_slow_call(at, RuntimeCall::NewArray, [Some(class), Some(length.into())], |this, slow| {
-                    this.masm.allocate_array(at.result().reg(), class, length, element_shift, at.temporaries(), slow);
+                    let (array, temporaries) = (at.result().reg(), at.temporaries());
+                    this.masm.reserve_array(array, class, length, element_shift, temporaries, slow);
+                    let filled = filled.map(|count| at.reg(count)).zip(element_shift);
+                    this.masm.format_array(array, class, length, filled, temporaries);
                 });
             }
             Kind::MonitorEnter => {

@@ -220,19 +220,21 @@ impl Lowering {
         self.define(node, Kind::New { class, bytes: class.instance_bytes, array_length: None, filled: 0 });
     }
 
-    pub(super) fn new_array(&mut self, node: Value, class: Value, length: Value) {
+    pub(super) fn new_array(&mut self, node: Value, class: Value, length: Value, filled: Option<Value>) {
         let known_class = self.graph.class_of_constant(class);
         if let (Some(class), Some(length @ 0..=MAX_FIXED_LENGTH)) = (known_class, self.immediate(length)) {
             let bytes = array_bytes(length as usize, class.element_shift) as u32;
             self.draft.temporaries = 1;
             return self.define(node, Kind::New { class, bytes, array_length: Some(length), filled: 0 });
         }
-        let class = self.late(|this| {
+        let (class, filled) = self.late(|this| {
             this.register(length);
-            known_class.map_or_else(|| Source::Input(this.register(class)), |it| Source::Imm(it.address() as i32))
+            let class =
+                known_class.map_or_else(|| Source::Input(this.register(class)), |it| Source::Imm(it.address() as i32));
+            (class, filled.map(|filled| this.register(filled)))
         });
         self.draft.temporaries = 2;
-        self.define(node, Kind::NewArray(class, known_class.map(|class| class.element_shift)));
+        self.define(node, Kind::NewArray(class, known_class.map(|class| class.element_shift), filled));
     }
 
     pub(super) fn monitor(&mut self, kind: Kind, object: Value) {

@@ -132,7 +132,7 @@ impl Lowering {
             }
             Op::Kernel(id) => self.kernel(node, id, &inputs),
             Op::New(class) => self.new_instance(node, class),
-            Op::NewArray => self.new_array(node, inputs[0], inputs[1]),
+            Op::NewArray => self.new_array(node, inputs[0], inputs[1], inputs.get(2).copied()),
             Op::NewMultiArray(class) => self.new_multi_array(node, class, &inputs),
             Op::MonitorEnter => self.monitor(Kind::MonitorEnter, inputs[0]),
             Op::MonitorExit(trap) => self.monitor(Kind::MonitorExit(trap), inputs[0]),
