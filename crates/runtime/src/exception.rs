@@ -17,6 +17,7 @@ pub type JResult<T> = Result<T, Thrown>;
 
 /// As HotSpot's `MaxJavaStackTraceDepth`.
 const MAX_TRACE_DEPTH: usize = 1024;
+const USUAL_TRACE_DEPTH: usize = 96;
 /// In a backtrace entry: the frames above it were hidden, so it is not where the exception arose.
 const BELOW_HIDDEN_FRAME: i64 = 1 << 16;
 
@@ -217,8 +218,8 @@ fn backtrace_entries(frames: impl Iterator<Item = JavaFrame>, thrown: &Class) ->
     let mut frames = frames.skip_while(|frame| is_in(frame, b"<init>")).peekable();
     let starts_hidden = frames.peek().is_some_and(|frame| frame.method.is_hidden());
     let shown = frames.filter(|frame| !frame.method.is_hidden()).take(MAX_TRACE_DEPTH);
-    let mut entries: Vec<i64> =
-        shown.map(|frame| i64::from(frame.method.address()) << 32 | i64::from(frame.bci)).collect();
+    let mut entries = Vec::with_capacity(USUAL_TRACE_DEPTH);
+    shown.for_each(|frame| entries.push(i64::from(frame.method.address()) << 32 | i64::from(frame.bci)));
     if let (true, Some(first)) = (starts_hidden, entries.first_mut()) {
         *first |= BELOW_HIDDEN_FRAME;
     }

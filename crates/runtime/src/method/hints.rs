@@ -1,4 +1,4 @@
-//! The JDK's internal annotations on methods, read when first asked for.
+//! The JDK's internal annotations on methods, and what else a stack walk needs at once; read when first asked for.
 
 use std::sync::atomic::Ordering;
 
@@ -10,6 +10,7 @@ const CALLER_SENSITIVE: u8 = 4;
 const LAMBDA_FORM: u8 = 8;
 const FORCE_INLINE: u8 = 16;
 const DONT_INLINE: u8 = 32;
+const HAS_HANDLERS: u8 = 64;
 
 impl Method {
     fn has_hint(&self, hint: u8) -> bool {
@@ -34,7 +35,13 @@ impl Method {
             _ => 0,
         });
         let is_hidden = class.is_hidden || self.index().is_none();
-        hints.fold(KNOWN | if is_hidden { HIDDEN } else { 0 }, |all, hint| all | hint)
+        let has_handlers = self.bytecode().is_some_and(|code| code.handlers().next().is_some());
+        let own = KNOWN | if is_hidden { HIDDEN } else { 0 } | if has_handlers { HAS_HANDLERS } else { 0 };
+        hints.fold(own, |all, hint| all | hint)
+    }
+
+    pub(crate) fn has_handlers(&self) -> bool {
+        self.has_hint(HAS_HANDLERS)
     }
 
     /// Left out of stack traces.

@@ -28,6 +28,9 @@ impl Thread {
     /// The bci of the handler at `at` that catches the pending exception. A catch type that fails to resolve
     /// replaces the exception, and the search goes on with the later handlers.
     fn catching_handler(&mut self, at: JavaFrame) -> Option<u16> {
+        if !at.method.has_handlers() {
+            return None;
+        }
         let holder = at.method.class();
         let mut handlers = at.method.bytecode()?.handlers().filter(|handler| handler.covers(at.bci.into()));
         let found = handlers.find(|handler| {
