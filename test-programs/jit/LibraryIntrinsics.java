@@ -9,6 +9,10 @@ import java.util.zip.Adler32;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
+import javax.crypto.Cipher;
+import javax.crypto.spec.GCMParameterSpec;
+import javax.crypto.spec.IvParameterSpec;
+import javax.crypto.spec.SecretKeySpec;
 
 /** Library methods that the VM does in its own way, at the edges of their ranges, and often enough to be compiled. */
 public class LibraryIntrinsics {
@@ -63,8 +67,8 @@ public class LibraryIntrinsics {
     }
 
     static long comparisons(int round) {
-        String common = text(90), first = common + text(3), second = common + text(3);
-        return first.compareTo(second) * 7L + new StringBuilder(second).compareTo(new StringBuilder(first));
+        String common = text(round % 5 == 0 ? 300 : 90), first = common + text(3), second = common + text(3);
+        return first.compareTo(second) * 7L + (first.equals(second) ? 1 : 0) + new StringBuilder(second).compareTo(new StringBuilder(first));
     }
 
     static long conversions(int round) {
@@ -77,7 +81,7 @@ public class LibraryIntrinsics {
     }
 
     static long mismatches(int round) {
-        byte[] first = bytes(round % 50 == 0 ? 1500 : 90), second = first.clone();
+        byte[] first = bytes(round % 5 == 0 ? 600 : 90), second = first.clone();
         if (round % 3 > 0) second[RANDOM.nextInt(second.length)] ^= 0x40;
         long[] longs = new long[first.length / 8];
         ByteBuffer.wrap(first).asLongBuffer().get(longs);
@@ -106,6 +110,17 @@ public class LibraryIntrinsics {
         checksum.update(round);
         checksum.update(bytes, round % 5, bytes.length - round % 9);
         return checksum.getValue();
+    }
+
+    static long ciphers(int round) throws Exception {
+        SecretKeySpec key = new SecretKeySpec(Arrays.copyOf(bytes(64), 16 + round % 3 * 8), "AES");
+        Cipher cipher = Cipher.getInstance(round % 2 == 0 ? "AES/GCM/NoPadding" : "AES/CBC/PKCS5Padding");
+        byte[] start = Arrays.copyOf(bytes(64), 16), plain = bytes(300);
+        var parameters = round % 2 == 0 ? new GCMParameterSpec(128, start) : new IvParameterSpec(start);
+        cipher.init(Cipher.ENCRYPT_MODE, key, parameters);
+        byte[] secret = cipher.doFinal(plain);
+        cipher.init(Cipher.DECRYPT_MODE, key, parameters);
+        return Arrays.hashCode(secret) * 31L + Arrays.hashCode(cipher.doFinal(secret));
     }
 
     static long products(int round) {
@@ -172,10 +187,11 @@ public class LibraryIntrinsics {
         for (Checksum checksum : new Checksum[] {new CRC32(), new CRC32C(), new Adler32()}) {
             show(checksum.getClass().getSimpleName(), 1000, round -> checksum(checksum, round));
         }
-        for (String name : new String[] {"SHA-1", "SHA-224", "SHA-256"}) {
+        for (String name : new String[] {"SHA-1", "SHA-224", "SHA-256", "SHA-384", "SHA-512"}) {
             MessageDigest digest = MessageDigest.getInstance(name);
             show(name, 200, round -> Arrays.hashCode(digest.digest(bytes(300))));
         }
+        show("ciphers", 120, LibraryIntrinsics::ciphers);
         show("products", 1400, LibraryIntrinsics::products);
         show("integers", 20_000, LibraryIntrinsics::integers);
         show("floats", 20_000, LibraryIntrinsics::floats);

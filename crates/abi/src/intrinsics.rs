@@ -48,8 +48,6 @@ pub enum Intrinsic {
     Reinterpret(BasicType),
     Math(MathFunction),
     Strings(StringFunction),
-    /// A method with bytecode that runs as a built-in native instead.
-    BuiltIn,
     Routine(Routine),
     Arithmetic(Arithmetic),
     /// `StringUTF16.getChar` and `putChar`.
@@ -106,13 +104,15 @@ pub enum BitFunction {
     ReverseBytes,
 }
 
-/// The loops over arrays that `String` is built on.
+/// The loops over arrays that `String` and `Arrays` are built on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum StringFunction {
     /// `(bytes, bytes)`
     Equals,
     /// `(bytes, bytes)`
     CompareLatin1,
+    /// `(array, offset, array, offset, count, log2 of an element's size)`, with offsets as for `Unsafe`.
+    Mismatch,
     /// `(bytes, value, start, end)`
     IndexOfByte,
     /// `(bytes, start, count)`
@@ -146,17 +146,19 @@ pub enum UnsafeAccess {
 impl Intrinsic {
     /// Whether a class of the boot loader has any intrinsics; most have none, and need no look at their methods.
     pub fn occurs_in(class: &[u8]) -> bool {
-        table_of(class).is_some()
+        table_of(class).is_some() || Routine::occurs_in(class)
     }
 
     /// The intrinsic for a method of the boot loader, the method-handle primitives aside.
     pub fn of(class: &[u8], name: &[u8], descriptor: &[u8]) -> Option<Self> {
-        table_of(class)?(name, descriptor).or_else(|| Routine::of(class, name, descriptor).map(Self::Routine))
+        table_of(class)
+            .and_then(|table| table(name, descriptor))
+            .or_else(|| Routine::of(class, name, descriptor).map(Self::Routine))
     }
 
     /// Whether a call of the stub is better than the method's bytecode, inlined.
     pub fn outruns_bytecode(self) -> bool {
-        matches!(self, Self::Math(_) | Self::Strings(_) | Self::BuiltIn | Self::Routine(_))
+        matches!(self, Self::Math(_) | Self::Strings(_) | Self::Routine(_))
     }
 
     /// Whether the lower tiers may treat the method like any other.
@@ -166,8 +168,6 @@ impl Intrinsic {
 }
 
 type Table = fn(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic>;
-
-const ONLY_ROUTINES: Table = |_, _| None;
 
 macro_rules! by_name {
     ($($name:literal => $intrinsic:expr),* $(,)?) => {
@@ -212,7 +212,6 @@ fn table_of(class: &[u8]) -> Option<Table> {
             [b'(', b'D', ..] => math(name),
             _ => arithmetic(name, descriptor),
         },
-        b"sun/security/provider/SHA" | b"sun/security/provider/SHA2" => by_name!(b"implCompress0" => BuiltIn),
         b"java/lang/StringLatin1" => latin1_function,
         b"java/lang/StringUTF16" => |name, descriptor| match (name, descriptor) {
             (b"getChar", b"([BI)C") => Some(CharInBytes(UnsafeAccess::Get)),
@@ -231,8 +230,7 @@ fn table_of(class: &[u8]) -> Option<Table> {
         }
         b"jdk/internal/reflect/Reflection" => by_name!(b"getCallerClass" => GetCallerClass),
         b"jdk/internal/misc/Unsafe" => unsafe_method,
-        b"java/math/BigInteger" | b"jdk/internal/util/ArraysSupport" => ONLY_ROUTINES,
-        b"java/util/zip/Adler32" | b"java/util/zip/CRC32" | b"java/util/zip/CRC32C" => ONLY_ROUTINES,
+        b"jdk/internal/util/ArraysSupport" => string_function,
         _ => return None,
     })
 }
@@ -270,6 +268,7 @@ fn latin1_function(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
 fn string_function(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
     Some(Intrinsic::Strings(match (name, descriptor) {
         (b"equals", b"([B[B)Z") => StringFunction::Equals,
+        (b"vectorizedMismatch", b"(Ljava/lang/Object;JLjava/lang/Object;JII)I") => StringFunction::Mismatch,
         (b"hasNegatives", b"([BII)Z") => StringFunction::HasNegatives,
         (b"compress", b"([CI[BII)I") => StringFunction::Compress,
         (b"implEncodeAsciiArray", b"([CI[BII)I") => StringFunction::EncodeAscii,

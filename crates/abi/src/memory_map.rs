@@ -34,6 +34,8 @@ pub struct Globals {
     pub method_handle_form: AtomicU32,
     /// Offset of `LambdaForm.vmentry`.
     pub lambda_form_vmentry: AtomicU32,
+    /// The offset of each routine's field, by `Routine as usize`; 0 if its class has none such.
+    pub routine_fields: [AtomicU32; crate::routines::Routine::ALL.len()],
     /// The state of the random numbers that decide when `--stress deopt` strikes. Threads race on it.
     pub stress_seed: AtomicU32,
     /// The classes of `boolean[]` to `double[]`, and of `Object[]`, by `BasicType as usize`. Set before any bytecode runs.

@@ -47,7 +47,6 @@ routines! {
     CompareUtf16 = b"java/lang/StringUTF16", b"compareValues", b"([B[BII)I";
     Utf16ToChars = b"java/lang/StringUTF16", b"getChars", b"([BII[CI)V";
     Latin1ToUtf16 = b"java/lang/StringUTF16", b"inflate", b"([BI[BII)V";
-    Mismatch = b"jdk/internal/util/ArraysSupport", b"vectorizedMismatch", b"(Ljava/lang/Object;JLjava/lang/Object;JII)I";
     Crc32OfByte = b"java/util/zip/CRC32", b"update", b"(II)I";
     Crc32 = b"java/util/zip/CRC32", b"updateBytes0", b"(I[BII)I";
     Crc32c = b"java/util/zip/CRC32C", b"updateBytes", b"(I[BII)I";
@@ -56,6 +55,12 @@ routines! {
     Square = b"java/math/BigInteger", b"implSquareToLen", b"([II[II)[I";
     MontgomeryMultiply = b"java/math/BigInteger", b"implMontgomeryMultiply", b"([I[I[IIJ[I)[I";
     MontgomerySquare = b"java/math/BigInteger", b"implMontgomerySquare", b"([I[IIJ[I)[I";
+    Sha1 = b"sun/security/provider/SHA", b"implCompress0", b"([BI)V";
+    Sha256 = b"sun/security/provider/SHA2", b"implCompress0", b"([BI)V";
+    Sha512 = b"sun/security/provider/SHA5", b"implCompress0", b"([BI)V";
+    AesEncrypt = b"com/sun/crypto/provider/AESCrypt", b"implEncryptBlock", b"([BI[BI)V";
+    AesDecrypt = b"com/sun/crypto/provider/AESCrypt", b"implDecryptBlock", b"([BI[BI)V";
+    GcmHash = b"com/sun/crypto/provider/GHASH", b"processBlocks", b"([BII[J[J)V";
     FusedDoubles = b"java/lang/Math", b"fma", b"(DDD)D";
     FusedFloats = b"java/lang/Math", b"fma", b"(FFF)F";
     NanoTime = b"java/lang/System", b"nanoTime", b"()J";
@@ -67,10 +72,25 @@ impl Routine {
         Self::ALL.iter().copied().find(|routine| routine.method() == [class, name, descriptor])
     }
 
+    pub(crate) fn occurs_in(class: &[u8]) -> bool {
+        Self::ALL.iter().any(|routine| routine.method()[0] == class)
+    }
+
+    /// The name and descriptor of the one field that the routine of an instance method reads. The others are static.
+    pub fn field(self) -> Option<[&'static [u8]; 2]> {
+        match self {
+            Self::Sha1 | Self::Sha256 => Some([b"state", b"[I"]),
+            Self::Sha512 => Some([b"state", b"[J"]),
+            Self::AesEncrypt | Self::AesDecrypt => Some([b"K", b"[I"]),
+            _ => None,
+        }
+    }
+
     /// Whether it stores to array elements. None stores to anything else.
     pub fn writes(self) -> bool {
         use Routine::*;
         matches!(self, Utf16ToChars | Latin1ToUtf16 | Multiply | Square | MontgomeryMultiply | MontgomerySquare)
+            || matches!(self, Sha1 | Sha256 | Sha512 | AesEncrypt | AesDecrypt | GcmHash)
     }
 
     /// A program may wait for another thread by watching a clock, so no access should move across one.

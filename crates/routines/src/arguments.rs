@@ -2,11 +2,14 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::num::NonZero;
+use std::sync::atomic::Ordering;
 
-use rung_abi::class::{Class, Shape};
+use rung_abi::class::Class;
 use rung_abi::frame::ARGUMENT_REGISTERS;
-use rung_abi::object::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, OBJECT_ALIGNMENT};
-use rung_abi::routines::GAP_SLOTS;
+use rung_abi::memory_map::{GLOBALS, Globals};
+use rung_abi::object::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, OBJECT_ALIGNMENT, REFERENCE_SHIFT};
+use rung_abi::routines::{GAP_SLOTS, Routine};
 use rung_abi::thread::Thread;
 
 /// By slot: `long` and `double` take two. A routine asks for each slot as its method's descriptor declares it.
@@ -43,17 +46,17 @@ impl<'a> Arguments<'a> {
 
     /// `None` for null.
     pub fn array<T: Copy>(self, slot: usize) -> Option<Array<'a, T>> {
-        let address = self.long(slot) as usize;
-        (address != 0).then_some(Array { address, elements: PhantomData })
+        Array::at_address(self.long(slot) as usize)
     }
 
-    /// The memory that an `Object` and the `long` after it name, as for `Unsafe`, if it lies in a primitive array.
-    pub fn bytes_at_offset(self, slot: usize, count: usize) -> Option<&'a [u8]> {
-        let object = self.array::<u8>(slot)?;
-        let class = Some(object.class()).filter(|class| class.shape == Shape::PrimitiveArray)?;
-        // SAFETY: the object is an array of this many bytes.
-        let bytes = unsafe { std::slice::from_raw_parts(object.data(), object.len() << class.element_shift) };
-        bytes.get((self.long(slot + 1) as usize).checked_sub(ARRAY_DATA_OFFSET as usize)?..)?.get(..count)
+    /// What the receiver holds in the routine's field.
+    pub fn array_in_field<T: Copy>(self, routine: Routine) -> Option<Array<'a, T>> {
+        // SAFETY: the runtime maps the globals before any code runs.
+        let globals = unsafe { &*std::ptr::with_exposed_provenance::<Globals>(GLOBALS.start) };
+        let offset = NonZero::new(globals.routine_fields[routine as usize].load(Ordering::Acquire))?;
+        let field = std::ptr::with_exposed_provenance::<u32>(self.long(0) as usize + offset.get() as usize);
+        // SAFETY: callers check that a receiver is not null, and its class has this field.
+        Array::at_address((unsafe { field.read() } as usize) << REFERENCE_SHIFT)
     }
 
     /// A zeroed array of the class of `model`, if it fits the thread's allocation buffer.
@@ -80,6 +83,10 @@ pub struct Array<'a, T> {
 }
 
 impl<'a, T: Copy> Array<'a, T> {
+    fn at_address(address: usize) -> Option<Self> {
+        (address != 0).then_some(Self { address, elements: PhantomData })
+    }
+
     fn at<U>(self, offset: i32) -> *mut U {
         std::ptr::with_exposed_provenance_mut(self.address + offset as usize)
     }

@@ -7,6 +7,7 @@ mod arguments;
 mod big_integer;
 mod checksums;
 pub mod clocks;
+mod crypto;
 mod search;
 mod strings;
 
@@ -41,7 +42,6 @@ pub fn function(routine: Routine) -> RoutineFunction {
         CompareUtf16 => entry!(strings::compare_utf16),
         Utf16ToChars => entry!(strings::utf16_to_chars),
         Latin1ToUtf16 => entry!(strings::latin1_to_utf16),
-        Mismatch => entry!(mismatch),
         Crc32OfByte => entry!(|a| Some(checksums::crc32(a.int(0), &[a.int(1) as u8]))),
         Crc32 => entry!(|a| Some(checksums::crc32(a.int(0), a.array(1)?.part(a.int(2), a.int(3))?))),
         Crc32c => entry!(|a| Some(checksums::crc32c(a.int(0), a.array(1)?.between(a.int(2), a.int(3))?))),
@@ -50,17 +50,19 @@ pub fn function(routine: Routine) -> RoutineFunction {
         Square => entry!(|a| big_integer::multiply(a, [0, 0], 2)),
         MontgomeryMultiply => entry!(|a| big_integer::montgomery(a, [0, 1, 2])),
         MontgomerySquare => entry!(|a| big_integer::montgomery(a, [0, 0, 1])),
+        Sha1 => entry!(|a| crypto::digest(a, Sha1, |state, block: [u8; 64]| sha1::compress(state, &[block.into()]))),
+        Sha256 => {
+            entry!(|a| crypto::digest(a, Sha256, |state, block: [u8; 64]| sha2::compress256(state, &[block.into()])))
+        }
+        Sha512 => {
+            entry!(|a| crypto::digest(a, Sha512, |state, block: [u8; 128]| sha2::compress512(state, &[block.into()])))
+        }
+        AesEncrypt => entry!(|a| crypto::aes(a, AesEncrypt)),
+        AesDecrypt => entry!(|a| crypto::aes(a, AesDecrypt)),
+        GcmHash => entry!(crypto::gcm_hash),
         FusedDoubles => entry!(|a| Some(a.double(0).mul_add(a.double(2), a.double(4)))),
         FusedFloats => entry!(|a| Some(a.float(0).mul_add(a.float(1), a.float(2)))),
         NanoTime => entry!(|_| Some(clocks::nano_time())),
         CurrentTimeMillis => entry!(|_| Some(clocks::current_time_millis())),
     }
-}
-
-/// `(array, offset, array, offset, elements, log2 of their size)`. The complement of 0 says that none is left to compare.
-fn mismatch(a: Arguments<'_>) -> Option<i32> {
-    let shift = a.int(7) & 3;
-    let bytes = usize::try_from(a.int(6)).ok()? << shift;
-    let [first, second] = [0, 3].map(|slot| a.bytes_at_offset(slot, bytes));
-    Some(search::mismatch(first?, second?).map_or(!0, |index| (index >> shift) as i32))
 }

@@ -1,18 +1,30 @@
 //! Searches over bytes, a vector at a time. Most strings are short, so nothing is prepared ahead.
 
-use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8};
+use std::arch::x86_64::{__m128i, _mm_cmpeq_epi8, _mm_loadu_si128, _mm_movemask_epi8, _mm_set1_epi16};
 
 const VECTOR: usize = 16;
 const ALL_LANES: u32 = (1 << VECTOR) - 1;
-/// Beyond this many bytes the C library, which knows the processor's widest vectors, finds the block that differs.
-const LONG: usize = 64;
-const BLOCK: usize = 512;
 
-/// A bit for each of the first 16 bytes that is the same in both.
-fn equal_lanes(first: &[u8], second: &[u8]) -> u32 {
-    let [first, second] = [first[..VECTOR].as_ptr(), second[..VECTOR].as_ptr()];
-    // SAFETY: both have 16 bytes, and every x86-64 processor has SSE2.
-    unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128(first.cast()), _mm_loadu_si128(second.cast()))) as u32 }
+#[derive(Clone, Copy)]
+struct Vector(__m128i);
+
+impl Vector {
+    fn load(bytes: &[u8], start: usize) -> Self {
+        // SAFETY: the slice has 16 bytes, and every x86-64 processor has SSE2.
+        Self(unsafe { _mm_loadu_si128(bytes[start..start + VECTOR].as_ptr().cast()) })
+    }
+
+    /// Of a character of one or two bytes.
+    fn repeating<const WIDTH: usize>(character: [u8; WIDTH]) -> Self {
+        // SAFETY: every x86-64 processor has SSE2.
+        Self(unsafe { _mm_set1_epi16(i16::from_ne_bytes([character[0], character[WIDTH - 1]])) })
+    }
+
+    /// A bit for each byte that is the same in both.
+    fn equal_lanes(self, other: Self) -> u32 {
+        // SAFETY: every x86-64 processor has SSE2.
+        unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(self.0, other.0)) as u32 }
+    }
 }
 
 /// Probes vectors that cover `length` bytes, of which there are 16 or more. The last may overlap the one before.
@@ -31,19 +43,13 @@ fn scan(length: usize, probe: impl Fn(usize) -> Option<usize>) -> Option<usize> 
 
 /// The first index at which two slices of one length differ.
 pub fn mismatch(first: &[u8], second: &[u8]) -> Option<usize> {
-    let skipped = match first.len() {
-        ..=LONG => 0,
-        _ => BLOCK * first.chunks(BLOCK).zip(second.chunks(BLOCK)).position(|(first, second)| first != second)?,
-    };
-    let (first, second) = (&first[skipped..], &second[skipped..]);
-    let index = match first.len() {
-        ..VECTOR => first.iter().zip(second).position(|(first, second)| first != second),
-        length => scan(length, |start| {
-            let differing = ALL_LANES ^ equal_lanes(&first[start..], &second[start..]);
-            (differing != 0).then(|| start + differing.trailing_zeros() as usize)
-        }),
-    };
-    Some(skipped + index?)
+    if first.len() < VECTOR {
+        return first.iter().zip(second).position(|(first, second)| first != second);
+    }
+    scan(first.len(), |start| {
+        let differing = ALL_LANES ^ Vector::load(first, start).equal_lanes(Vector::load(second, start));
+        (differing != 0).then(|| start + differing.trailing_zeros() as usize)
+    })
 }
 
 /// The index, in characters of `WIDTH` bytes, at which `needle` first occurs. It is not empty.
@@ -55,11 +61,11 @@ pub fn find<const WIDTH: usize>(text: &[[u8; WIDTH]], needle: &[[u8; WIDTH]]) ->
         return (0..places).find(|&place| is_whole_at(place));
     }
     // Only where both ends match is the rest compared.
-    let repeated = |index: usize| std::array::from_fn::<u8, VECTOR, _>(|lane| needle[index][lane % WIDTH]);
-    let (heads, tails) = (repeated(0), repeated(last));
+    let (heads, tails) = (Vector::repeating(needle[0]), Vector::repeating(needle[last]));
     let (at_head, at_tail) = (text.as_flattened(), text[last..].as_flattened());
     scan(places * WIDTH, |start| {
-        let mut lanes = equal_lanes(&at_head[start..], &heads) & equal_lanes(&at_tail[start..], &tails);
+        let mut lanes =
+            heads.equal_lanes(Vector::load(at_head, start)) & tails.equal_lanes(Vector::load(at_tail, start));
         if WIDTH == 2 {
             lanes &= lanes >> 1 & 0x5555;
         }
@@ -80,7 +86,7 @@ mod tests {
 
     #[test]
     fn the_first_difference_is_found_wherever_it_is() {
-        for length in (0..100).chain([BLOCK, BLOCK + 1, 2 * BLOCK + 17]) {
+        for length in 0..100 {
             let (zeros, mut other) = (vec![0; length], vec![0; length]);
             assert_eq!(mismatch(&zeros, &other), None);
             for index in (0..length).rev() {

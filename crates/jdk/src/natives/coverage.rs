@@ -76,27 +76,27 @@ fn every_native_of_java_base_is_served_or_listed() {
 }
 
 #[test]
-fn every_routine_stands_for_a_static_method() {
+fn every_routine_finds_its_method_and_its_field() {
     for routine in rung_abi::routines::Routine::ALL {
         let [class, name, descriptor] = routine.method();
         let file = ClassFile::parse(IMAGE.find_class(b"java.base", class).unwrap(), Checks::Trusted).unwrap();
-        let is_it = |it: &Member<'_>| it.name == name && it.descriptor == descriptor && it.flags.is_static();
+        let is_it = |it: &Member<'_>| {
+            it.name == name && it.descriptor == descriptor && it.flags.is_static() == routine.field().is_none()
+        };
         assert!(file.methods.iter().any(is_it), "{routine:?}");
+        let has_field = |field| file.fields.iter().any(|it| [it.name, it.descriptor] == field);
+        assert!(routine.field().is_none_or(has_field), "{routine:?}");
     }
 }
 
 #[test]
-fn every_built_in_is_a_native_method_or_has_a_stub_that_leads_to_it() {
+fn every_built_in_is_a_native_method() {
     for &(class, methods) in TABLES.iter().copied().flatten() {
         let module = IMAGE.module_of_package(rung_runtime::class::package_of(class.as_bytes())).expect(class);
         let file = ClassFile::parse(IMAGE.find_class(module, class.as_bytes()).expect(class), Checks::Trusted).unwrap();
         for (key, _) in methods {
-            let has_stub =
-                |it: &Member<'_>| Intrinsic::of(file.name, it.name, it.descriptor) == Some(Intrinsic::BuiltIn);
-            let named = file
-                .methods
-                .iter()
-                .filter(|it| (it.flags.is_native() || has_stub(it)) && super::names(key, it.name, it.descriptor));
+            let named =
+                file.methods.iter().filter(|it| it.flags.is_native() && super::names(key, it.name, it.descriptor));
             assert_eq!(named.count(), 1, "{class}.{key}");
         }
     }

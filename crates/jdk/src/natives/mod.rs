@@ -5,7 +5,6 @@ mod array_copy;
 mod assertions;
 #[cfg(test)]
 mod coverage;
-mod digests;
 mod module;
 mod object;
 mod properties;
@@ -24,7 +23,6 @@ pub(crate) type Natives = &'static [(&'static str, &'static [(&'static str, Nati
 static TABLES: &[Natives] = &[
     access_control::NATIVES,
     assertions::NATIVES,
-    digests::NATIVES,
     module::NATIVES,
     object::NATIVES,
     properties::NATIVES,

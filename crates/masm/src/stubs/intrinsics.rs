@@ -37,12 +37,14 @@ pub(super) fn emit(
 fn with_stubs() -> Vec<Intrinsic> {
     use {BasicType::*, BitFunction::*, Intrinsic::*, MathFunction::*, StringFunction::*, UnsafeAccess::*};
     let mut all = vec![GetClass, IdentityHash, CurrentThread, OnSpinWait, ArrayCopy, CompilerFence, FullFence];
-    all.extend([Clone, ObjectInit, ArrayLength, CopyMemory, RefersTo, GetModifiers, GetSuperclass, BuiltIn]);
+    all.extend([Clone, ObjectInit, ArrayLength, CopyMemory, RefersTo, GetModifiers, GetSuperclass]);
     all.extend([IsInstance, IsAssignableFrom, IsArray, IsPrimitive, IsInterface]);
     all.extend([InvokeBasic, LinkToStatic, LinkToSpecial, LinkToVirtual, LinkToInterface]);
     all.extend([Int, Long, Float, Double].map(Reinterpret));
     all.extend([Sqrt, Abs, Floor, Ceil, Rint, Sin, Cos, Tan, Log, Log10, Exp, Pow].map(Math));
-    all.extend([Equals, CompareLatin1, IndexOfByte, HasNegatives, Inflate, Compress, EncodeAscii].map(Strings));
+    all.extend(
+        [Equals, CompareLatin1, Mismatch, IndexOfByte, HasNegatives, Inflate, Compress, EncodeAscii].map(Strings),
+    );
     for value_type in [Int, Long] {
         all.extend([BitCount, LeadingZeros, TrailingZeros, ReverseBytes].map(|function| Bits(function, value_type)));
         all.push(Unsafe(GetAndAdd, value_type));
@@ -79,7 +81,6 @@ impl Emitter<'_> {
                 self.masm.jcc(Cond::NotEqual, self.native_entry);
                 self.masm.ret();
             }
-            BuiltIn => self.masm.jmp(self.native_entry),
             InvokeBasic | LinkToStatic | LinkToSpecial | LinkToVirtual | LinkToInterface => {
                 self.method_handle_target(intrinsic);
                 self.masm.jump_to_method();

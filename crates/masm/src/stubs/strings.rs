@@ -1,4 +1,4 @@
-//! The loops under `String`, 16 bytes at a time.
+//! The loops under `String` and `Arrays`, 16 bytes at a time.
 //!
 //! A search ends with the 16 bytes up to the end of its range, and ignores those that it has seen or that lie before
 //! the range. They can always be read, since an array's header takes 16 bytes.
@@ -7,7 +7,7 @@ use rung_abi::intrinsics::StringFunction;
 use rung_abi::object::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET};
 
 use crate::registers::*;
-use crate::{Cond, Label, Masm, Mem, Precision, Reg, VectorOp};
+use crate::{Avx, Cond, Label, Masm, Mem, Precision, Reg, VectorOp, Width};
 
 const VECTOR_BYTES: i32 = 16;
 const _: () = assert!(ARRAY_DATA_OFFSET >= VECTOR_BYTES);
@@ -24,6 +24,7 @@ pub(super) fn emit(masm: &mut Masm, function: StringFunction, leave_to_body: Lab
     match function {
         StringFunction::Equals => emitter.equals(),
         StringFunction::CompareLatin1 => emitter.compare(),
+        StringFunction::Mismatch => emitter.mismatch(),
         StringFunction::IndexOfByte => emitter.index_of(),
         StringFunction::HasNegatives => emitter.has_negatives(),
         StringFunction::Inflate => emitter.inflate(),
@@ -109,6 +110,9 @@ impl Emitter<'_> {
 
     fn search_for_difference(&mut self, first: Reg, second: Reg) -> Label {
         self.masm.zero(INDEX);
+        if self.masm.cpu().avx2 {
+            self.skip_equal_chunks(first, second);
+        }
         self.search(|masm| {
             masm.load_vector(XMM0, element(first, SCRATCH, 0).plus(-VECTOR_BYTES));
             masm.load_vector(XMM1, element(second, SCRATCH, 0).plus(-VECTOR_BYTES));
@@ -116,6 +120,33 @@ impl Emitter<'_> {
             masm.byte_signs(HITS, XMM0);
             masm.xor(S32, HITS, 0xffff);
         })
+    }
+
+    /// Moves `INDEX` over the start that two long ranges share, two full vectors at a time.
+    fn skip_equal_chunks(&mut self, first: Reg, second: Reg) {
+        const CHUNK: i32 = 64;
+        let done = self.masm.label();
+        let long = self.masm.defer(move |masm| {
+            let (next, stop) = (masm.here(), masm.label());
+            for (register, offset) in [(XMM0, 0), (XMM1, CHUNK / 2)] {
+                let [first, second] = [first, second].map(|array| element(array, INDEX, 0).plus(offset).into());
+                masm.avx(Avx::Move, Width::Full, register, &[first]);
+                masm.avx(Avx::Xor, Width::Full, register, &[register.into(), second]);
+            }
+            masm.avx(Avx::Or, Width::Full, XMM0, &[XMM0.into(), XMM1.into()]);
+            masm.avx(Avx::Test, Width::Full, XMM0, &[XMM0.into()]);
+            masm.jcc(Cond::NotEqual, stop);
+            masm.add(S32, INDEX, CHUNK);
+            masm.lea(S32, SCRATCH, INDEX.at(CHUNK));
+            masm.cmp(S32, SCRATCH, END);
+            masm.jcc(Cond::BelowEqual, next);
+            masm.bind(stop);
+            masm.leave_avx();
+            masm.jmp(done);
+        });
+        self.masm.cmp(S32, END, 2 * CHUNK);
+        self.masm.jcc(Cond::AboveEqual, long);
+        self.masm.bind(done);
     }
 
     fn equals(&mut self) {
@@ -144,6 +175,28 @@ impl Emitter<'_> {
         self.masm.sub(S32, RAX, RCX);
         self.masm.bind(by_length);
         self.masm.ret();
+    }
+
+    /// Memory outside the heap has no header ahead of it, and is left to the body.
+    fn mismatch(&mut self) {
+        let ([first, first_offset, _, second, second_offset, _], count, shift) = (ARGUMENTS, RSP.at(8), RSP.at(16));
+        for (start, array, offset) in [(R13, first, first_offset), (R14, second, second_offset)] {
+            self.require_array(array);
+            self.masm.lea(S64, start, array.at(-ARRAY_DATA_OFFSET).indexed(offset, 0));
+        }
+        // `rcx` holds the unused half of an offset.
+        self.masm.mov(S32, RCX, shift);
+        self.masm.mov(S32, END, count);
+        self.masm.shl(S64, END, RCX);
+        self.masm.cmp(S64, END, i32::MAX);
+        self.masm.jcc(Cond::Above, self.leave_to_body);
+        let same = self.search_for_difference(R13, R14);
+        self.masm.mov(S32, RCX, shift);
+        self.masm.shr(S32, INDEX, RCX);
+        self.return_index();
+        // The complement of how many elements are left for the caller to compare.
+        self.masm.bind(same);
+        self.return_int(!0);
     }
 
     fn index_of(&mut self) {

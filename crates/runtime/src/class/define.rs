@@ -360,9 +360,16 @@ fn has_finalizer(file: &ClassFile<'_>, superclass: Option<&Class>) -> bool {
     }
 }
 
-/// Tells the method-handle stubs where their fields are.
+/// Tells the method-handle stubs and the routines where their fields are.
 fn publish_stub_offsets(class: &Class) {
     let globals = vm().globals();
+    for method in class.methods {
+        if let Some(rung_abi::intrinsics::Intrinsic::Routine(routine)) = method.intrinsic
+            && let Some(field) = routine.field().and_then(|[name, descriptor]| class.find_field(name, descriptor))
+        {
+            globals.routine_fields[routine as usize].store(field.offset, Ordering::Release);
+        }
+    }
     let (global, field): (_, &[u8]) = match class.name {
         b"java/lang/invoke/MethodHandle" => (&globals.method_handle_form, b"form"),
         b"java/lang/invoke/LambdaForm" => (&globals.lambda_form_vmentry, b"vmentry"),
