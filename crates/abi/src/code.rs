@@ -57,6 +57,22 @@ impl Trace {
     pub const HERE: Self = Self(-1);
 }
 
+/// An instruction of a method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    pub method: Low<Method>,
+    pub bci: u16,
+}
+
+/// A poll ahead of a call that dispatches. Its site has the receiver among its operands, for the runtime to sample.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    /// The call, then those that it is inlined in.
+    pub path: Vec<Instruction>,
+    /// The classes that the call was compiled for, with their shares.
+    pub expected: Vec<(Low<Class>, f32)>,
+}
+
 /// A point at which tier 2 code can be stopped, walked and deoptimized.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site {

@@ -60,4 +60,7 @@ pub struct TypeTable {
     pub rows: [Cell; TABLE_ROWS],
     /// The count of classes that found no row.
     pub others: AtomicU32,
+    /// The class that came last, and how often one differed from the one before it.
+    pub last: AtomicU32,
+    pub changes: AtomicU32,
 }

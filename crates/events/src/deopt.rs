@@ -78,11 +78,8 @@ pub enum InvalidateReason {
         class: String,
         method: MethodName,
     },
-    /// `class` was loaded, and `of` no longer has one concrete subtype.
-    NewSubtype {
-        class: String,
-        of: String,
-    },
+    /// New code has taken its place.
+    Replaced,
     CallSiteRetargeted,
     /// A class or an object that the code mentions was collected.
     Unloaded,

@@ -12,6 +12,8 @@ pub struct CallSite {
     pub receivers: Vec<Receiver>,
     /// Calls whose receiver found no room in the profile.
     pub other_receivers: u64,
+    /// Whether the receivers are samples of this very copy of the call, and not the counts of tiers 0 and 1.
+    pub is_sampled: bool,
     /// One for each method that the call was bound to; one for `callee` if it was not bound.
     pub targets: Vec<Target>,
 }
@@ -35,6 +37,8 @@ pub enum Binding {
     MethodHandle,
     /// The receiver's class is tested against the profile's; others trap, or make a real call.
     Guarded { others_trap: bool },
+    /// The receiver can have only a few classes, by a sealed type or by where it comes from. The last needs no test.
+    Exhaustive { is_sealed: bool },
     /// A vtable or itable call.
     Dynamic,
 }
@@ -64,6 +68,8 @@ pub enum InlineReason {
     HotInLoop,
     ConstantArguments,
     FreshArguments,
+    /// Calls within the callee have other receivers under this caller than under the rest.
+    OwnReceivers,
     /// `@ForceInline`, or a method-handle adapter.
     ForcedByJdk,
     ForcedByFlag,
@@ -105,4 +111,6 @@ pub enum Refusal {
     ForbiddenByFlag,
     /// The optimizer cannot take the callee, for the reason given.
     NotCompilable(crate::CompileFailure),
+    /// For the reason given; the call goes to a copy of the callee that is compiled for this caller.
+    Copied(Box<Refusal>),
 }

@@ -14,7 +14,12 @@ pub fn write(lines: &mut Lines, calls: &[CallSite], indent: usize) {
     for call in calls {
         let head = format!("{:place_width$}  {:name_width$}", place(call), shown_method(call).to_string());
         match (call.binding, call.targets.as_slice()) {
-            (Binding::Guarded { others_trap }, _) => write_guarded(lines, call, &head, others_trap, indent),
+            (Binding::Guarded { others_trap: true }, _) => write_guarded(lines, call, &head, "others trap", indent),
+            (Binding::Guarded { .. }, _) => write_guarded(lines, call, &head, "others make a call", indent),
+            (Binding::Exhaustive { is_sealed }, _) => {
+                let why = if is_sealed { "the type is sealed" } else { "no other can get here" };
+                write_guarded(lines, call, &head, why, indent);
+            }
             (binding, targets) => {
                 for target in targets {
                     lines.push(indent, format!("{head}  {}{}", verdict(target), how_bound(binding, call)));
@@ -28,10 +33,9 @@ pub fn write(lines: &mut Lines, calls: &[CallSite], indent: usize) {
     }
 }
 
-fn write_guarded(lines: &mut Lines, call: &CallSite, head: &str, others_trap: bool, indent: usize) {
+fn write_guarded(lines: &mut Lines, call: &CallSite, head: &str, others: &str, indent: usize) {
     let more = if call.other_receivers > 0 { "over " } else { "" };
-    let receivers = counted(call.receivers.len() as u64, "receiver");
-    let others = if others_trap { "others trap" } else { "others make a call" };
+    let receivers = counted(call.receivers.len() as u64, if call.is_sampled { "sampled receiver" } else { "receiver" });
     lines.push(indent, format!("{head}  {more}{receivers}, {others}"));
     let name_width = column_width(call.targets.iter().map(|target| target.method.to_string()));
     for target in &call.targets {
@@ -71,7 +75,7 @@ fn place(call: &CallSite) -> String {
 /// The method that runs, if there is only one; otherwise the one that the source names.
 fn shown_method(call: &CallSite) -> &MethodName {
     match (call.binding, call.targets.as_slice()) {
-        (Binding::Guarded { .. }, _) | (_, []) => &call.callee,
+        (Binding::Guarded { .. } | Binding::Exhaustive { .. }, _) | (_, []) => &call.callee,
         (_, [target, ..]) => &target.method,
     }
 }
@@ -87,6 +91,6 @@ fn how_bound(binding: Binding, call: &CallSite) -> String {
         Binding::ClassHierarchy => format!("  (the only {} loaded)", call.callee),
         Binding::ExactReceiver if *shown_method(call) != call.callee => "  (the receiver's class is known)".to_owned(),
         Binding::MethodHandle => "  (through a constant handle)".to_owned(),
-        Binding::Direct | Binding::ExactReceiver | Binding::Guarded { .. } | Binding::Dynamic => String::new(),
+        _ => String::new(),
     }
 }

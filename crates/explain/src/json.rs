@@ -1,5 +1,6 @@
 //! The lines of `--jit-log`. docs/command-line.md describes the fields; none may change its meaning within a version.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rung_events::{AfterDeopt, Binding, CallSite, Compile, Decision, Event, GcKind, MethodName, Position, Verdict};
@@ -42,6 +43,13 @@ enum Fields<'a> {
         lower_tier_calls: u64,
         bytecode_bytes: u32,
         code_bytes: u32,
+        estimated_bytes: Option<u32>,
+        operations: Option<BTreeMap<&'static str, u32>>,
+        profile_bytes: u32,
+        profile_sites: u32,
+        profile_tables: u32,
+        copy_for: Option<Place>,
+        revised_for: Option<Place>,
         duration_us: u64,
     },
     CompileFailed {
@@ -63,6 +71,7 @@ enum Fields<'a> {
         share: Option<f32>,
         receivers: Vec<Receiver<'a>>,
         other_receivers: u64,
+        sampled: bool,
         bytecode_bytes: u32,
     },
     Optimize {
@@ -141,6 +150,13 @@ impl Record {
             lower_tier_calls: event.lower_tier_calls,
             bytecode_bytes: event.bytecode_bytes,
             code_bytes: event.code_bytes,
+            estimated_bytes: event.estimate.as_ref().map(|estimate| estimate.bytes),
+            operations: event.estimate.as_ref().map(|estimate| estimate.operations.iter().copied().collect()),
+            profile_bytes: event.profile.bytes,
+            profile_sites: event.profile.sites,
+            profile_tables: event.profile.tables,
+            copy_for: event.copy_for.as_ref().map(Place::from),
+            revised_for: event.revised_for.as_ref().map(Place::from),
             duration_us: event.duration.as_micros() as u64,
         };
         self.push("compile", Some(&event.method), None, fields);
@@ -169,6 +185,8 @@ impl Record {
                 Binding::ClassHierarchy => ("class_hierarchy", None),
                 Binding::MethodHandle => ("method_handle", None),
                 Binding::Guarded { others_trap } => ("guarded", Some(if others_trap { "trap" } else { "call" })),
+                Binding::Exhaustive { is_sealed: true } => ("sealed", None),
+                Binding::Exhaustive { is_sealed: false } => ("merged", None),
                 Binding::Dynamic => ("dynamic", None),
             };
             let fields = Fields::Inline {
@@ -185,6 +203,7 @@ impl Record {
                 share: target.share,
                 receivers: call.receivers.iter().map(|it| Receiver { class: &it.class, count: it.count }).collect(),
                 other_receivers: call.other_receivers,
+                sampled: call.is_sampled,
                 bytecode_bytes: target.bytecode_bytes,
             };
             self.push("inline", Some(compiled), Some(reasons::verdict(&target.verdict)), fields);

@@ -26,6 +26,7 @@ fn inlined(why: InlineReason) -> Reason {
         InlineReason::HotInLoop => reason("hot_in_loop", "hot, in a loop"),
         InlineReason::ConstantArguments => reason("constant_arguments", "constant arguments"),
         InlineReason::FreshArguments => reason("fresh_arguments", "freshly allocated arguments"),
+        InlineReason::OwnReceivers => reason("own_receivers", "its calls have other receivers for this caller"),
         InlineReason::ForcedByJdk => reason("forced_by_jdk", "the JDK asks for it"),
         InlineReason::ForcedByFlag => reason("forced_by_flag", "matches --force-inline"),
     }
@@ -53,6 +54,7 @@ fn refusal(why: &Refusal) -> Reason {
         Refusal::ForbiddenByJdk => reason("forbidden_by_jdk", "the JDK marks it @DontInline"),
         Refusal::ForbiddenByFlag => reason("forbidden_by_flag", "matches --dont-inline"),
         Refusal::NotCompilable(why) => reason("not_compilable", failure(why).phrase),
+        Refusal::Copied(why) => reason("copied", format!("calls a copy made for this caller; {}", refusal(why).phrase)),
     }
 }
 
@@ -96,9 +98,7 @@ pub fn invalidation(why: &InvalidateReason) -> Reason {
         InvalidateReason::NewImplementation { class, method } => {
             reason("new_implementation", format!("{class} was loaded, with another implementation of {method}"))
         }
-        InvalidateReason::NewSubtype { class, of } => {
-            reason("new_subtype", format!("{class} was loaded, another subtype of {of}"))
-        }
+        InvalidateReason::Replaced => reason("replaced", "new code has taken its place"),
         InvalidateReason::Unloaded => reason("unloaded", "a class or object that it mentions was collected"),
         InvalidateReason::Evicted => reason("evicted", "the code cache is full; --code-cache sets its size"),
         InvalidateReason::CallSiteRetargeted => reason("call_site_retargeted", "a call site got a new target"),

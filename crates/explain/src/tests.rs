@@ -19,7 +19,7 @@ fn target(class: &str, name: &str, share: Option<f32>, verdict: Verdict) -> Targ
 fn call(line: u16, callee: MethodName, binding: Binding, receivers: &[(&str, u64)], targets: Vec<Target>) -> CallSite {
     let receivers = receivers.iter().map(|&(class, count)| Receiver { class: class.into(), count }).collect();
     let at = Position { method: method("Shapes", "total"), bci: 7, line: Some(line) };
-    CallSite { at, callee, binding, receivers, other_receivers: 0, targets }
+    CallSite { at, callee, binding, receivers, other_receivers: 0, is_sampled: false, targets }
 }
 
 fn compile(calls: Vec<CallSite>, assembly: Option<Assembly>) -> Event {
@@ -31,6 +31,10 @@ fn compile(calls: Vec<CallSite>, assembly: Option<Assembly>) -> Event {
         osr_bci: None,
         bytecode_bytes: 60,
         code_bytes: 412,
+        estimate: None,
+        profile: ProfileSize::default(),
+        copy_for: None,
+        revised_for: None,
         duration: Duration::from_micros(1300),
         calls,
         decisions: Vec::new(),

@@ -52,6 +52,12 @@ fn compile(lines: &mut Lines, event: &Compile, options: &LogOptions) {
     let (method, entry) = (located(&event.method, event.line), osr(event.osr_bci));
     let (tier, bytes, time) = (event.tier, event.code_bytes, milliseconds(event.duration));
     lines.push(0, format!("tier {tier}  {method}{entry}  {bytes} bytes of code in {time}"));
+    if let Some(call) = &event.copy_for {
+        lines.push(HANGING, format!("a copy for the call in {}", located(&call.method, call.line)));
+    }
+    if let Some(call) = &event.revised_for {
+        lines.push(HANGING, format!("sampling found other receivers in {}", located(&call.method, call.line)));
+    }
     if has_tree {
         call_tree::write(lines, &event.calls, 2);
     }

@@ -5,6 +5,7 @@
 
 use rung_abi::RootSlot;
 use rung_abi::calls::RuntimeCall;
+use rung_abi::code::Instruction;
 use rung_abi::intrinsics::Intrinsic;
 use rung_classfile::flow::Flow;
 use rung_classfile::{AccessFlags, BasicType};
@@ -35,12 +36,24 @@ pub trait Host {
     /// For a conditional branch, times taken and not taken. For a switch, the default's count and then each case's.
     fn branch_counts(&self, method: MethodRef, bci: u16) -> Option<SmallVec<[u32; 2]>>;
     fn type_profile(&self, method: MethodRef, bci: u16) -> Option<TypeProfile>;
-    /// Whether this guess has failed before. For `UnseenException`, whether the handler at `bci` was ever entered.
-    fn has_trapped(&self, method: MethodRef, bci: u16, reason: TrapReason) -> bool;
+    /// The receivers that tier 2 code has lately met at a call, if they are not those of its `type_profile`. `path` is
+    /// the call, and then the calls that it is inlined in.
+    fn sampled_receivers(&self, path: &[Instruction]) -> Option<TypeProfile>;
+    fn leads(&self, path: &[Instruction]) -> Vec<Lead>;
+    /// Asks for a copy of the method for what `anchor` leads to, and gives the address for [`CallTarget::Copy`].
+    fn copy_entry(&self, method: MethodRef, anchor: Instruction) -> Option<u32>;
+    /// How often this guess has failed. For `UnseenException`, how often the handler at `bci` was entered.
+    fn times_trapped(&self, method: MethodRef, bci: u16, reason: TrapReason) -> u32;
+
+    fn has_trapped(&self, method: MethodRef, bci: u16, reason: TrapReason) -> bool {
+        self.times_trapped(method, bci, reason) > 0
+    }
 
     fn class(&self, class: ClassRef) -> ClassInfo;
     fn class_name(&self, class: ClassRef) -> String;
     fn is_subtype(&self, class: ClassRef, of: ClassRef) -> bool;
+    /// Every class that an instance of `class` can ever have, if sealing fixes them and they are all loaded.
+    fn sealed_classes(&self, class: ClassRef) -> Option<Vec<ClassRef>>;
     fn primitive_array_class(&self, element: BasicType) -> ClassRef;
     /// The class of the exception that a `Throw*` call of a failed check throws, if it is loaded.
     fn failure_class(&self, thrower: RuntimeCall) -> Option<ClassRef>;
@@ -194,11 +207,30 @@ pub struct TypeProfile {
     /// The count of classes that found no room.
     pub others: u32,
     pub null_seen: bool,
+    /// How often the class differed from the one before it, if that was counted.
+    pub changes: Option<u32>,
+    /// Samples can miss a rare class, which counts do not.
+    pub is_sampled: bool,
+}
+
+/// A callee within which some call has receivers that other callers do not give it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lead {
+    pub callee: MethodRef,
+    /// The call further out that tells this caller from the others, if one alone does.
+    pub anchor: Option<Instruction>,
+    /// Whether the call hardly ever goes elsewhere under this caller.
+    pub is_only_callee: bool,
 }
 
 impl TypeProfile {
     pub fn total(&self) -> u64 {
         self.classes.iter().map(|&(_, count)| u64::from(count)).sum::<u64>() + u64::from(self.others)
+    }
+
+    pub fn shares(&self) -> Vec<(ClassRef, f32)> {
+        let total = self.total().max(1) as f32;
+        self.classes.iter().map(|&(class, count)| (class, count as f32 / total)).collect()
     }
 
     pub fn only_class(&self) -> Option<ClassRef> {

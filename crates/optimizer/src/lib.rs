@@ -15,8 +15,8 @@ mod options;
 mod passes;
 
 use rung_abi::RootSlot;
-use rung_abi::code::OptimizedTables;
-use rung_events::{CallSite, CompileFailure, Decision};
+use rung_abi::code::{OptimizedTables, Probe};
+use rung_events::{CallSite, CompileFailure, Decision, SizeEstimate};
 use rung_masm::{Code, Environment};
 
 use build::Builder;
@@ -36,8 +36,10 @@ const MAX_INLINING_ROUNDS: usize = 6;
 pub struct Optimized {
     pub graph: Graph,
     pub assumptions: Vec<Assumption>,
-    /// Empty unless [`Options::record_inlining`] is set.
+    pub probes: Vec<Probe>,
+    /// These two are empty unless [`Options::record_inlining`] is set.
     pub calls: Vec<CallSite>,
+    pub estimate: Option<SizeEstimate>,
     /// Empty unless [`Options::record_decisions`] is set.
     pub decisions: Vec<Decision>,
 }
@@ -51,7 +53,9 @@ pub struct Output {
     pub assumptions: Vec<Assumption>,
     /// The root slots that the code may read.
     pub constants: Vec<RootSlot>,
+    pub probes: Vec<Probe>,
     pub calls: Vec<CallSite>,
+    pub estimate: Option<SizeEstimate>,
     pub decisions: Vec<Decision>,
 }
 
@@ -63,7 +67,8 @@ pub fn compile(
     method: MethodRef,
     osr_bci: Option<u16>,
 ) -> Result<Output, CompileFailure> {
-    let Optimized { graph, assumptions, calls, decisions } = optimize(host, options, method, osr_bci)?;
+    let Optimized { graph, assumptions, probes, calls, estimate, decisions } =
+        optimize(host, options, method, osr_bci)?;
     let objects =
         graph.nodes.values().filter_map(|node| if let Op::Object(slot) = node.op { Some(slot) } else { None });
     let constants = objects.collect();
@@ -76,7 +81,7 @@ pub fn compile(
         Op::Class(class) | Op::New(class) => {
             Some((class.address().into(), format!("class {}", host.class_name(class))))
         }
-        Op::Call { target: ir::CallTarget::Direct(method), .. } => {
+        Op::Call { target: ir::CallTarget::Direct(method) | ir::CallTarget::Copy { method, .. }, .. } => {
             Some((method.address().into(), host.method_name(method).to_string()))
         }
         _ => None,
@@ -84,7 +89,7 @@ pub fn compile(
     let symbols =
         graph.nodes.values().filter(|_| options.comment_assembly).filter_map(|node| symbol(node.op)).collect();
     let backend::Emitted { code, tables, comments } = backend::emit(graph, environment, options, describe)?;
-    Ok(Output { code, tables, comments, symbols, assumptions, constants, calls, decisions })
+    Ok(Output { code, tables, comments, symbols, assumptions, constants, probes, calls, estimate, decisions })
 }
 
 /// All of a compile but the backend.
@@ -118,5 +123,7 @@ pub fn optimize(
     unit.finish()?;
     let calls = if options.record_inlining { inline::report(&builder.inliner, host) } else { Vec::new() };
     let decisions = cx.decisions.report(&builder.inliner, host);
-    Ok(Optimized { graph: builder.graph, assumptions: cx.assumptions.take(), calls, decisions })
+    let estimate = options.record_inlining.then(|| builder.estimate_of_whole());
+    let (graph, probes) = (builder.graph, builder.inliner.probes);
+    Ok(Optimized { graph, assumptions: cx.assumptions.take(), probes, calls, estimate, decisions })
 }

@@ -14,11 +14,11 @@ pub struct Options {
     pub inline_recursion: u32,
     pub dont_inline: Vec<MethodPattern>,
     pub force_inline: Vec<MethodPattern>,
-    /// The most receiver classes that one call tests for.
-    pub max_receivers: usize,
     /// Whether profiles may justify traps. The last compile that a method is allowed makes no guesses, and the traps
     /// that it cannot do without leave the code in use.
     pub speculate: bool,
+    /// Whether a call whose samples are all of one class may trap on any other.
+    pub trusts_samples: bool,
     /// Adds traps that leave the code in use, and are taken at pseudo-random moments.
     pub stress_deopt: bool,
     /// Transforms loops whatever their profile says of the gain, so that tests reach those passes.
@@ -42,7 +42,7 @@ pub struct Options {
 impl Options {
     pub const DEFAULT_INLINE_THRESHOLD: u32 = 325;
 
-    pub(crate) fn enables(&self, optimization: &str) -> bool {
+    pub fn enables(&self, optimization: &str) -> bool {
         !self.disabled_passes.iter().any(|name| name == optimization)
     }
 }
@@ -56,8 +56,8 @@ impl Default for Options {
             inline_recursion: 1,
             dont_inline: Vec::new(),
             force_inline: Vec::new(),
-            max_receivers: rung_abi::profile::TABLE_ROWS,
             speculate: true,
+            trusts_samples: true,
             stress_deopt: false,
             is_eager: false,
             has_avx2: false,

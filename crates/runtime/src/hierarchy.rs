@@ -17,8 +17,6 @@ use crate::{Class, Handle, Method, Thread};
 pub enum Assumption {
     /// A call of `method` on any instance of `context` runs `target`.
     UniqueTarget { context: &'static Class, method: &'static Method, target: &'static Method },
-    /// Every instance of `of` has the class `is`.
-    UniqueConcreteSubtype { of: &'static Class, is: &'static Class },
     /// The root slots are the code's own.
     CallSiteTarget { site: RootSlot, target: RootSlot },
 }
@@ -50,7 +48,6 @@ impl Assumption {
     fn holds_for(self, class: &'static Class) -> bool {
         match self {
             Self::UniqueTarget { method, target, .. } => class.select(method).ok() == Some(target),
-            Self::UniqueConcreteSubtype { is, .. } => class == is,
             Self::CallSiteTarget { .. } => true,
         }
     }
@@ -59,9 +56,6 @@ impl Assumption {
         match self {
             Self::UniqueTarget { method, .. } => {
                 InvalidateReason::NewImplementation { class: class.to_string(), method: method.event_name() }
-            }
-            Self::UniqueConcreteSubtype { of, .. } => {
-                InvalidateReason::NewSubtype { class: class.to_string(), of: of.to_string() }
             }
             Self::CallSiteTarget { .. } => InvalidateReason::CallSiteRetargeted,
         }
@@ -75,7 +69,7 @@ impl State {
 
     fn why_broken(&self, t: &Thread, assumption: Assumption) -> Option<InvalidateReason> {
         match assumption {
-            Assumption::UniqueTarget { context, .. } | Assumption::UniqueConcreteSubtype { of: context, .. } => {
+            Assumption::UniqueTarget { context, .. } => {
                 let culprit = self.concrete_subtypes(context).iter().find(|class| !assumption.holds_for(class))?;
                 Some(assumption.broken_by(culprit))
             }
@@ -88,9 +82,7 @@ impl State {
 
     fn dependents_for(&mut self, t: &Thread, assumption: Assumption) -> &mut Dependents {
         match assumption {
-            Assumption::UniqueTarget { context, .. } | Assumption::UniqueConcreteSubtype { of: context, .. } => {
-                &mut self.types.entry(context).or_default().dependents
-            }
+            Assumption::UniqueTarget { context, .. } => &mut self.types.entry(context).or_default().dependents,
             Assumption::CallSiteTarget { site, .. } => {
                 self.call_sites.entry(t.read_root(site).map_or(0, |site| site.identity_hash(t))).or_default()
             }
@@ -110,15 +102,7 @@ impl Hierarchy {
         others.iter().all(|class| class.select(method).ok() == Some(target)).then_some(target)
     }
 
-    /// The one class that today's instances of `class` can have. Never an answer for an array type.
-    pub fn unique_concrete_subtype(&self, class: &'static Class) -> Option<&'static Class> {
-        match self.state.lock().concrete_subtypes(class) {
-            &[only] if !only.is_array() => Some(only),
-            _ => None,
-        }
-    }
-
-    /// Puts tier 2 code to use, unless an assumption has been broken since it was made.
+    /// Puts tier 2 code to use in place of any older, unless an assumption has been broken since it was made.
     pub fn install(&self, t: &mut Thread, code: &'static CompiledCode, assumptions: &[Assumption]) -> bool {
         let _changing = t.blocking(|| self.changing.lock());
         let mut state = self.state.lock();
@@ -130,7 +114,8 @@ impl Hierarchy {
         for &assumption in assumptions {
             state.dependents_for(t, assumption).push((assumption, code));
         }
-        code.install();
+        drop(state);
+        code.install().into_iter().for_each(|replaced| t.leave_replaced(replaced));
         true
     }
 

@@ -4,8 +4,10 @@ use rung_abi::calls::RuntimeCalls;
 use rung_abi::frame;
 use rung_abi::method::Preparation;
 use rung_abi::stubs::{CodeAddress, Stubs};
+use rung_events::TrapReason;
 
 use crate::code::{CodeCache, CompiledCode};
+use crate::stack::ReceiverSample;
 use crate::{Handle, JResult, Method, Thread, Value};
 
 /// Decides when methods are compiled.
@@ -28,8 +30,11 @@ pub trait TierPolicy: Send + Sync {
         interpreted: bool,
     ) -> Option<CodeAddress>;
 
-    /// Tier 2 code can no longer be entered. Must not reach a safepoint.
-    fn retired(&self, code: &'static CompiledCode);
+    /// Tier 2 code can no longer be entered, after a trap or because an assumption broke. Must not reach a safepoint.
+    fn retired(&self, code: &'static CompiledCode, trap: Option<TrapReason>);
+
+    /// A thread has reached a probe while samples were wanted. Must not reach a safepoint.
+    fn sampled(&self, sample: ReceiverSample);
 
     /// Code of either tier was taken out of use through no fault of its own. The world is stopped.
     fn evicted(&self, code: &'static CompiledCode);

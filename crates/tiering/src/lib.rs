@@ -9,6 +9,7 @@ mod options;
 mod policy;
 mod queue;
 mod report;
+mod sampling;
 mod symbols;
 mod thresholds;
 mod tier1;

@@ -6,13 +6,17 @@ use std::sync::atomic::Ordering;
 use rung_abi::calls::RuntimeCalls;
 use rung_abi::method::Preparation;
 use rung_abi::stubs::{CodeAddress, Stubs};
+use rung_events::TrapReason;
 use rung_masm::{Cpu, Environment, UnsupportedCpu};
 use rung_runtime::code::{CodeCache, CompiledCode};
+use rung_runtime::method::PolicyState;
+use rung_runtime::stack::ReceiverSample;
 use rung_runtime::{Method, Thread, TierPolicy, vm};
 
 use crate::TieringOptions;
 use crate::counters::Counts;
 use crate::queue::{Queue, Task};
+use crate::sampling::Sampler;
 use crate::thresholds::Thresholds;
 
 /// The grant of a method that has nowhere left to go.
@@ -35,26 +39,30 @@ pub(crate) enum Stage {
 }
 
 impl Stage {
-    fn of(method: &Method) -> Self {
+    pub fn of(state: &PolicyState) -> Self {
         let stages = [Self::Cold, Self::Warm, Self::Profiling, Self::Busy, Self::Settled];
-        stages[usize::from(method.history().policy.stage.load(Ordering::Acquire))]
+        stages[usize::from(state.stage.load(Ordering::Acquire))]
     }
 
     /// Of several threads, one gets to move the method on from this stage.
-    fn claim(self, method: &Method) -> bool {
-        let stage = &method.history().policy.stage;
-        stage.compare_exchange(self as u8, Self::Busy as u8, Ordering::AcqRel, Ordering::Acquire).is_ok()
+    pub fn claim(self, state: &PolicyState) -> bool {
+        state.stage.compare_exchange(self as u8, Self::Busy as u8, Ordering::AcqRel, Ordering::Acquire).is_ok()
     }
 
-    pub fn enter(self, method: &Method) {
-        method.history().policy.stage.store(self as u8, Ordering::Release);
+    pub fn enter(self, state: &PolicyState) {
+        state.stage.store(self as u8, Ordering::Release);
     }
+}
+
+pub(crate) fn state_of(method: &Method) -> &PolicyState {
+    &method.history().policy
 }
 
 /// The tier policy of a VM.
 pub struct Tiering {
     pub(crate) options: TieringOptions,
     pub(crate) queue: Queue,
+    pub(crate) sampler: Sampler,
     pub(crate) thresholds: Thresholds,
     cpu: Cpu,
     environment: OnceLock<Environment>,
@@ -66,8 +74,9 @@ impl Tiering {
     pub fn new(options: TieringOptions) -> Result<&'static Self, UnsupportedCpu> {
         let thresholds = if options.stress_compile { Thresholds::STRESS } else { Thresholds::USUAL };
         let cpu = Cpu::detect().map(|detected| if options.baseline_cpu { Cpu::default() } else { detected })?;
-        let (queue, environment, this) = Default::default();
-        let tiering: &'static Self = Box::leak(Box::new(Self { options, queue, thresholds, cpu, environment, this }));
+        let (queue, sampler, environment, this) = Default::default();
+        let tiering: &'static Self =
+            Box::leak(Box::new(Self { options, queue, sampler, thresholds, cpu, environment, this }));
         Ok(tiering.this.get_or_init(|| tiering))
     }
 
@@ -75,9 +84,13 @@ impl Tiering {
         self.environment.get().expect("the stubs come before any compile")
     }
 
+    fn forever(&self) -> &'static Self {
+        self.this.get().expect("`new` sets it")
+    }
+
     /// Takes a method that is not in tier 1 yet one step up.
     fn warm_up(&self, method: &'static Method, stage: Stage) {
-        if !stage.claim(method) {
+        if !stage.claim(state_of(method)) {
             return;
         }
         if stage == Stage::Cold {
@@ -96,13 +109,13 @@ impl Tiering {
             _ => (Stage::Settled, FOREVER),
         };
         grant.grant(method);
-        next.enter(method);
+        next.enter(state_of(method));
     }
 
     /// `osr_bci` is the loop whose counter ran out, if one did.
     fn counted(&self, t: &mut Thread, method: &'static Method, osr_bci: Option<u16>) {
         t.make_room_for_code();
-        match Stage::of(method) {
+        match Stage::of(state_of(method)) {
             stage @ (Stage::Cold | Stage::Warm) => self.warm_up(method, stage),
             Stage::Busy | Stage::Settled => self.thresholds.interval.grant(method),
             // Its tier 1 code was evicted while it waited for tier 2.
@@ -110,7 +123,7 @@ impl Tiering {
             Stage::Profiling => {
                 self.thresholds.interval.grant(method);
                 if let Some(task) = self.next_task(method, osr_bci)
-                    && Stage::Profiling.claim(method)
+                    && Stage::Profiling.claim(state_of(method))
                 {
                     self.submit(t, task);
                 }
@@ -120,23 +133,32 @@ impl Tiering {
 
     fn next_task(&self, method: &'static Method, osr_bci: Option<u16>) -> Option<Task> {
         let counts = Counts::recent(method);
-        let recompiles = method.history().policy.recompiles.load(Ordering::Relaxed);
+        let recompiles = state_of(method).recompiles.load(Ordering::Relaxed);
         let scale = Thresholds::scale(self.queue.length_per_thread(), recompiles);
         // A method that is called again after one of its loops was replaced will want that code from the start.
         let is_called_again = osr_bci.is_none() && method.has_osr_code();
         if (is_called_again || self.thresholds.is_hot(counts, scale)) && method.optimized_code(None).is_none() {
             return Some(Task::new(method, None));
         }
-        let wants_osr = osr_bci.is_some() && self.thresholds.has_hot_loop(counts, scale);
+        let can_osr = osr_bci.is_some_and(|bci| !state_of(method).failed_loops.lock().contains(&bci));
+        let wants_osr = can_osr && self.thresholds.has_hot_loop(counts, scale);
         (wants_osr && method.optimized_code(osr_bci).is_none()).then(|| Task::new(method, osr_bci))
     }
 
     fn submit(&self, t: &mut Thread, task: Task) {
-        let this = self.this.get().expect("`new` sets it");
+        let this = self.forever();
         if self.options.sync_compile || self.options.stress_compile {
             this.optimize_and_wait(t, task);
         } else {
             this.enqueue(task);
+        }
+    }
+
+    /// Queues a task for a copy, unless the copy has code, is in the queue or cannot be compiled.
+    pub(crate) fn submit_copy(&self, task: Task) {
+        let lacks_code = task.copy.is_some_and(|copy| !copy.has_code());
+        if lacks_code && [Stage::Cold, Stage::Profiling].into_iter().any(|stage| stage.claim(task.state())) {
+            self.forever().enqueue(task);
         }
     }
 
@@ -190,8 +212,8 @@ impl TierPolicy for Tiering {
 
     fn evicted(&self, code: &'static CompiledCode) {
         let method = code.method;
-        if code.optimized().is_none() && Stage::of(method) != Stage::Busy {
-            Stage::Warm.enter(method);
+        if code.optimized().is_none() && Stage::of(state_of(method)) != Stage::Busy {
+            Stage::Warm.enter(state_of(method));
         }
         Counts::reset(method);
         self.thresholds.warm.grant(method);
@@ -199,10 +221,25 @@ impl TierPolicy for Tiering {
 
     fn classes_unloading(&self) {
         self.queue.forget_unloading_classes();
+        self.sampler.forget_unloading_classes();
     }
 
-    fn retired(&self, code: &'static CompiledCode) {
-        code.method.history().policy.recompiles.fetch_add(1, Ordering::Relaxed);
+    fn sampled(&self, sample: ReceiverSample) {
+        self.sampler.add(sample);
+    }
+
+    fn retired(&self, code: &'static CompiledCode, trap: Option<TrapReason>) {
+        let again = Task::in_place_of(code);
+        let state = again.state();
+        state.recompiles.fetch_add(1, Ordering::Relaxed);
+        if trap == Some(TrapReason::UnseenReceiver) {
+            self.sampler.forget_under(code.method.low());
+            state.traps_since_revision.fetch_add(state.revisions.load(Ordering::Relaxed).min(1), Ordering::Relaxed);
+        }
+        // No counter would ever ask for a copy again.
+        if code.copy().is_some() {
+            return self.submit_copy(again);
+        }
         Counts::reset(code.method);
         // The frame that trapped is in the interpreter, and should not stay there for long.
         Counts::new(self.thresholds.interval.calls, self.thresholds.warm.loops).grant(code.method);

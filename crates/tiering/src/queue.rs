@@ -5,6 +5,9 @@ use std::sync::{LazyLock, mpsc};
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
+use rung_events::Position;
+use rung_runtime::code::{CompiledCode, MethodCopy};
+use rung_runtime::method::PolicyState;
 use rung_runtime::{Method, Thread, vm};
 
 use crate::Tiering;
@@ -19,6 +22,9 @@ static MOST_THREADS: LazyLock<usize> =
 pub(crate) struct Task {
     pub method: &'static Method,
     pub osr_bci: Option<u16>,
+    pub copy: Option<&'static MethodCopy>,
+    /// The call whose samples ask for this compile, if any do.
+    pub revised_for: Option<Position>,
     queued_at: Instant,
     counts_when_queued: Counts,
     /// Dropped when the task is done, which wakes a thread that waits for it.
@@ -27,7 +33,25 @@ pub(crate) struct Task {
 
 impl Task {
     pub fn new(method: &'static Method, osr_bci: Option<u16>) -> Self {
-        Self { method, osr_bci, queued_at: Instant::now(), counts_when_queued: Counts::of(method), done: None }
+        let (queued_at, counts_when_queued) = (Instant::now(), Counts::of(method));
+        Self { method, osr_bci, copy: None, revised_for: None, queued_at, counts_when_queued, done: None }
+    }
+
+    pub fn of_copy(method: &'static Method, copy: &'static MethodCopy) -> Self {
+        Self { copy: Some(copy), ..Self::new(method, None) }
+    }
+
+    pub fn in_place_of(code: &CompiledCode) -> Self {
+        Self { copy: code.copy(), ..Self::new(code.method, code.osr_bci()) }
+    }
+
+    pub fn revising_for(self, call: Position) -> Self {
+        Self { revised_for: Some(call), ..self }
+    }
+
+    /// A copy has a life of its own: it is queued, thrown away and revised apart from its method.
+    pub fn state(&self) -> &'static PolicyState {
+        self.copy.map_or(&self.method.history().policy, |copy| &copy.policy)
     }
 
     /// Calls and back edges per second since the task was queued: what compiling it now would speed up.
@@ -104,7 +128,7 @@ impl Tiering {
         _ = t.blocking(|| is_done.recv());
     }
 
-    fn serve(&self) {
+    fn serve(&'static self) {
         Thread::attach().away(|away| {
             loop {
                 self.queue.wait_for_work();

@@ -3,7 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use rung_events::{Assembly, CallSite, Compile, CompileFailed, CompileFailure, Decision, Event, Topic};
+use rung_events::{
+    Assembly, CallSite, Compile, CompileFailed, CompileFailure, Decision, Event, Position, SizeEstimate, Topic,
+};
 use rung_masm::Code;
 use rung_runtime::code::{CodeKind, CompiledCode};
 use rung_runtime::{Method, vm};
@@ -27,6 +29,8 @@ pub(crate) struct Remarks {
     pub decisions: Vec<Decision>,
     pub comments: Vec<(u32, String)>,
     pub symbols: Vec<(u64, String)>,
+    pub estimate: Option<SizeEstimate>,
+    pub revised_for: Option<Position>,
 }
 
 impl Attempt {
@@ -67,7 +71,7 @@ impl Attempt {
     }
 
     pub fn report(&self, code: &Code, placed: &CompiledCode, remarks: Remarks) {
-        let Remarks { calls, decisions, comments, symbols } = remarks;
+        let Remarks { calls, decisions, comments, symbols, estimate, revised_for } = remarks;
         if !vm().events.wants(Topic::Compilation) {
             return;
         }
@@ -82,9 +86,13 @@ impl Attempt {
             line: self.method.line_of(self.osr_bci.unwrap_or(0)),
             tier: self.tier,
             osr_bci: self.osr_bci,
+            copy_for: placed.copy().map(|copy| copy.anchor_position.clone()),
+            revised_for,
             lower_tier_calls: Counts::of(self.method).calls,
             bytecode_bytes: self.method.bytecode().map_or(0, |code| code.bytes.len() as u32),
             code_bytes: placed.bytes,
+            estimate,
+            profile: self.method.profile_size(),
             duration: self.started.elapsed(),
             calls,
             decisions,

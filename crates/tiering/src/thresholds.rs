@@ -1,9 +1,13 @@
 //! How hot a method must be for each step.
 
+use std::time::Duration;
+
 use crate::counters::Counts;
 
 /// Tier 2 code for one method is thrown away this often before its compiles stop making guesses.
 pub const GUESSING_COMPILES: u32 = 16;
+/// A receiver may trap this often in revised code before samples are no longer taken to show every class.
+pub const TRAPS_AFTER_SAMPLES: u32 = 3;
 /// With this many methods waiting for each compiler thread, the thresholds of tier 2 double.
 const QUEUE_LENGTH_THAT_DOUBLES: u64 = 8;
 
@@ -22,6 +26,8 @@ pub struct Thresholds {
     osr: u64,
     /// Calls and back edges together, before the profile may justify a trap.
     pub mature: u64,
+    /// Between two bursts of receiver samples.
+    pub tick: Duration,
 }
 
 impl Thresholds {
@@ -33,6 +39,7 @@ impl Thresholds {
         busy: Counts::new(100, 30_000),
         osr: 60_000,
         mature: 400,
+        tick: Duration::from_millis(4),
     };
 
     pub const STRESS: Self = Self {
@@ -43,6 +50,7 @@ impl Thresholds {
         busy: Counts::new(10, 400),
         osr: 500,
         mature: 40,
+        tick: Duration::from_micros(100),
     };
 
     /// A long queue makes tier 2 choosier, and so does a method whose code keeps being thrown away.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 /// The events of one method of `Calls`, in order.
-struct History(Vec<Value>);
+pub struct History(pub Vec<Value>);
 
 fn history(method: &str, options: &str, scenario: &str, expected_sum: u64) -> History {
     let method = format!("Calls::{method}");
@@ -20,7 +20,7 @@ fn has_fields(event: &Value, fields: &Value) -> bool {
 impl History {
     /// Finds events with these fields in this order, and returns the last.
     #[track_caller]
-    fn expect(&self, sequence: &[Value]) -> &Value {
+    pub fn expect(&self, sequence: &[Value]) -> &Value {
         let mut events = self.0.iter();
         let found = sequence.iter().map(|fields| {
             let all = || self.0.iter().map(|event| format!("{event}\n")).collect::<String>();

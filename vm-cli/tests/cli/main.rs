@@ -8,6 +8,7 @@ mod home;
 mod jit_log;
 mod launcher;
 mod perf_map;
+mod revisions;
 #[path = "../support/mod.rs"]
 mod support;
 mod text_logs;

@@ -5,10 +5,30 @@ pub enum CodeOutcome {
     BranchRemoved,
     DivisionReplaced,
     TestsFused,
+    /// All of the `ways` through a chain of tests run, and conditional moves pick the result.
+    ChainFlattened {
+        ways: u32,
+    },
+    /// The tests of a chain stay branches, since a processor will predict them.
+    ChainPredictable,
+    /// They stay branches, since running every way would cost too much.
+    ChainTooCostly {
+        instructions: u32,
+        limit: u32,
+    },
+    /// A path that knows how a test after its merge comes out got a copy of the code up to that test.
+    MergeDuplicated,
+    /// There is such a path, but the code to copy is too long.
+    MergeTooLarge {
+        instructions: u32,
+        limit: u32,
+    },
+    /// An earlier test answers this test of a class.
+    TypeTestRemoved,
 }
 
 impl CodeOutcome {
     pub fn is_applied(&self) -> bool {
-        matches!(self, Self::BranchRemoved | Self::DivisionReplaced | Self::TestsFused)
+        !matches!(self, Self::ChainPredictable | Self::ChainTooCostly { .. } | Self::MergeTooLarge { .. })
     }
 }

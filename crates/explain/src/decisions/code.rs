@@ -9,5 +9,25 @@ pub fn describe(outcome: &CodeOutcome) -> Reason {
         CodeOutcome::TestsFused => reason("tests_fused", "both bounds tested by one comparison"),
         CodeOutcome::DivisionReplaced => reason("division_replaced", "division by a constant made without dividing"),
         CodeOutcome::BranchRemoved => reason("branch_removed", "branch replaced by a conditional move"),
+        CodeOutcome::ChainFlattened { ways } => {
+            reason("chain_flattened", format!("no branch: all {ways} ways are computed, and one result is picked"))
+        }
+        CodeOutcome::ChainPredictable => {
+            reason("chain_predictable", "the tests stay branches: they seldom change their way")
+        }
+        CodeOutcome::ChainTooCostly { instructions, limit } => reason(
+            "chain_too_costly",
+            format!("the tests stay branches: computing every way takes {instructions} instructions, over {limit}"),
+        ),
+        CodeOutcome::MergeDuplicated => {
+            reason("merge_duplicated", "test skipped on a path that already knows the answer")
+        }
+        CodeOutcome::MergeTooLarge { instructions, limit } => reason(
+            "merge_too_large",
+            format!(
+                "test kept: a path knows the answer, but would need a copy of {instructions} instructions, over {limit}"
+            ),
+        ),
+        CodeOutcome::TypeTestRemoved => reason("type_test_removed", "type test removed: an earlier one answers it"),
     }
 }

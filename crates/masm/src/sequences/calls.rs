@@ -8,7 +8,7 @@ use rung_abi::stubs::SharedStubs;
 use rung_abi::thread::Thread;
 
 use crate::registers::*;
-use crate::{Cond, Label, Masm, Operand, Reg};
+use crate::{Cond, Label, Masm, Mem, Operand, Reg};
 
 impl Masm {
     /// Calls the method in `rax`.
@@ -19,6 +19,14 @@ impl Masm {
     /// Goes on in the method in `rax`.
     pub fn jump_to_method(&mut self) {
         self.jmp(RAX.field(offset_of!(Method, entry)));
+    }
+
+    /// Loads `method` into `rax`, and into `r10` the start of its copy, which is at `entry`, or else its own entry.
+    pub fn select_copy(&mut self, method: u32, entry: u32) {
+        self.mov(S32, RAX, method as i32);
+        self.mov(S32, R10, Mem::absolute(entry));
+        self.test(S32, R10, R10);
+        self.cmov(Cond::Equal, S64, R10, RAX.field(offset_of!(Method, entry)));
     }
 
     /// Loads into `rax` the vtable entry of `class`, which may be `rax`. `offset` is an immediate, or a register that

@@ -66,6 +66,11 @@ pub(super) fn profile_class(masm: &mut Masm, calls: &RuntimeCalls, saver: Regist
     masm.jcc(Cond::Equal, no_table);
 
     masm.sub(S32, table, POLYMORPHIC as i32);
+    masm.zero(row);
+    masm.cmp(S32, class, table.field(offset_of!(TypeTable, last)));
+    masm.setcc(Cond::NotEqual, row);
+    masm.add(S32, table.field(offset_of!(TypeTable, changes)), row);
+    masm.mov(S32, table.field(offset_of!(TypeTable, last)), class);
     masm.lea(S32, row, table.field(offset_of!(TypeTable, rows)));
     masm.add(S32, table, (offset_of!(TypeTable, rows) + TABLE_ROWS * size_of::<Cell>()) as i32);
     let next = masm.here();

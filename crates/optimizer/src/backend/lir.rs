@@ -201,6 +201,8 @@ pub enum Kind {
     Guard(Check, Trap),
     StackCheck,
     Poll,
+    /// A poll that no copy of its block leaves out, since that would skew its samples.
+    Probe,
 
     Jump,
     Branch(Check),

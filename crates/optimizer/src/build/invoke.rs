@@ -31,7 +31,7 @@ impl Parser<'_, '_> {
         let result = Type::of(descriptor::return_type(signature));
         let site =
             Site { method: self.plan.method, bci: self.bci, inside: self.caller.map(|caller| caller.call), operands };
-        let id = self.b.inliner.record(site, callee);
+        let id = self.b.record_call(site, callee);
         let value = self.catching(|parser, catcher| parser.b.call(Call { id, arguments, result, state, catcher }))?;
         // A signature-polymorphic call may go to an adapter with a result that the caller does not want.
         if let (Some(value), false) = (value, result == Type::Void) {

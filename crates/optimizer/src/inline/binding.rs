@@ -7,7 +7,7 @@ use rung_events::{Binding, TrapReason};
 
 use super::{Call, Site};
 use crate::build::{Builder, Flowing};
-use crate::host::{Assumed, Callee, Dispatch, TypeProfile};
+use crate::host::{Assumed, Callee, Dispatch};
 use crate::ir::{CallId, ClassRef, Facts, MethodRef, Op, Test, Value};
 
 pub(super) enum Bound {
@@ -36,17 +36,10 @@ impl Builder<'_> {
             return host.select(class, &dispatch).map(Bound::Exact);
         }
         self.bind_by_hierarchy(site, dispatch, &receiver).or_else(|| {
-            let class = self.profile(id).only_class().filter(|&class| self.can_be(&receiver, class))?;
-            let trap = self.cx.guess_from_profile(site.method, site.bci, TrapReason::UnseenReceiver)?;
+            let class = self.profile(id, &dispatch).only_class().filter(|&class| self.can_be(&receiver, class))?;
+            let trap = self.guess_receivers(id, &dispatch)?;
             Some(Bound::OnlySeen(host.select(class, &dispatch)?, class, trap))
         })
-    }
-
-    /// One snapshot of the site's profile serves all decisions, and the report.
-    pub(super) fn profile(&mut self, id: CallId) -> &TypeProfile {
-        let record = &mut self.inliner.records[id];
-        let Site { method, bci, .. } = record.site;
-        record.profile.get_or_insert_with(|| self.cx.host.type_profile(method, bci).unwrap_or_default())
     }
 
     /// Whether an object with these facts can be of just `class`.

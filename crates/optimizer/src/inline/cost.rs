@@ -1,19 +1,15 @@
 //! Whether a callee is worth inlining. Sizes are estimated bytes of machine code.
 
 use rung_abi::intrinsics::Intrinsic;
-use rung_classfile::bytecode::{BinaryOp, Operation};
 use rung_classfile::descriptor;
-use rung_classfile::flow::{BlockId, Flow};
-use rung_events::{CompileFailure, InlineReason, MethodPattern, Refusal, TrapReason, Verdict};
+use rung_classfile::flow::Flow;
+use rung_events::{CompileFailure, InlineReason, MethodPattern, Refusal, Verdict};
 
+use super::size::Estimate;
 use crate::build::Builder;
-use crate::context::Context;
 use crate::host::InlineHint;
 use crate::ir::{CallId, MethodRef, Op, Type, Value};
 
-/// A call without its arguments: the method, the call itself, and the spills and reloads around it.
-const CALL_BYTES: u32 = 28;
-const ARGUMENT_BYTES: u32 = 4;
 /// How much a call that runs once for each entry into the compiled code may grow.
 const GROWTH_AT_ENTRY_FREQUENCY: f32 = 420.0;
 /// The growth follows the square root of the frequency, between these frequencies. Below, there is none.
@@ -22,30 +18,12 @@ const GROWING_FREQUENCIES: (f32, f32) = (0.01, 9.0);
 const LOOP_FREQUENCY: f32 = 2.0;
 const CONSTANT_ARGUMENT_BONUS: f32 = 1.5;
 const FRESH_ARGUMENT_BONUS: f32 = 2.0;
+const OWN_RECEIVERS_BONUS: f32 = 3.0;
 /// Limits that not even a forced call passes. They bound the compiler's own stack and time.
 const MAX_DEPTH: u32 = 80;
 const MAX_NODES: u32 = 50_000;
 
-#[derive(Clone, Copy)]
-pub(super) struct Estimate {
-    /// The code for the bytecodes that the profile reached.
-    bytes: u32,
-    /// The call that it would replace.
-    call_bytes: u32,
-    has_unresolved: bool,
-}
-
 impl Builder<'_> {
-    fn estimate(&mut self, method: MethodRef) -> Estimate {
-        *self.inliner.estimates.entry(method).or_insert_with(|| estimate(self.cx, method))
-    }
-
-    /// How much inlining the method adds.
-    pub(super) fn growth(&mut self, method: MethodRef) -> u32 {
-        let estimate = self.estimate(method);
-        estimate.bytes.saturating_sub(estimate.call_bytes)
-    }
-
     /// The verdict that the callee earns however often it is called, if there is one.
     pub(super) fn judge_callee(&mut self, id: CallId, method: MethodRef) -> Option<Verdict> {
         self.screen(id, method)
@@ -84,7 +62,11 @@ impl Builder<'_> {
             forced.is_none() && unforced_depth > options.inline_depth,
             Refusal::TooDeep { limit: options.inline_depth },
         )?;
-        let may_recur = recursion <= options.inline_recursion || forced == Some(InlineReason::ForcedByJdk);
+        // The stages of a pipeline share their methods. Samples show each to be one more stage, and not a loop.
+        let is_sampled =
+            self.inliner.records[id].profile.as_ref().is_some_and(|it| it.is_sampled && it.only_class().is_some());
+        let is_bounded = is_sampled || self.lead(id, method).is_some() || forced == Some(InlineReason::ForcedByJdk);
+        let may_recur = recursion <= options.inline_recursion || is_bounded;
         refuse_if(!may_recur, Refusal::Recursive { limit: options.inline_recursion })?;
         let size = self.graph.nodes.len() as u32;
         refuse_if(
@@ -107,12 +89,17 @@ impl Builder<'_> {
         if let Some(verdict) = self.judge_callee(id, method) {
             return verdict;
         }
-        let (bonus, reason) = self.argument_bonus(method, arguments);
+        let (bonus, reason) = match self.lead(id, method) {
+            Some(_) => (OWN_RECEIVERS_BONUS, Some(InlineReason::OwnReceivers)),
+            None => self.argument_bonus(method, arguments),
+        };
         let (least, most) = GROWING_FREQUENCIES;
         let growth = if frequency < least { 0.0 } else { GROWTH_AT_ENTRY_FREQUENCY * frequency.min(most).sqrt() };
         let Estimate { bytes, call_bytes, .. } = self.estimate(method);
         // Code that the callee already has shows what its own inlining comes to, which the estimate leaves out.
-        let estimated_bytes = bytes.max(self.cx.host.optimized_bytes(method).unwrap_or(0) / 4);
+        // That code serves other receivers than a lead has.
+        let compiled_bytes = self.cx.host.optimized_bytes(method).filter(|_| self.lead(id, method).is_none());
+        let estimated_bytes = bytes.max(compiled_bytes.unwrap_or(0) / 4);
         let allowed_bytes = call_bytes + (growth * bonus) as u32;
         let limit = self.cx.options.inline_budget;
         if estimated_bytes > allowed_bytes {
@@ -145,59 +132,5 @@ impl Builder<'_> {
         } else {
             (1.0, None)
         }
-    }
-}
-
-fn estimate(cx: &Context<'_>, method: MethodRef) -> Estimate {
-    let info = cx.host.method(method);
-    let arguments = descriptor::parameters(info.descriptor).count() as u32 + u32::from(!info.flags.is_static());
-    let lock_bytes = if info.flags.is_synchronized() { 2 * weight(&Operation::MonitorEnter) } else { 0 };
-    let mut estimate =
-        Estimate { bytes: lock_bytes, call_bytes: CALL_BYTES + ARGUMENT_BYTES * arguments, has_unresolved: false };
-    let Some(flow) = cx.host.flow(method) else { return estimate };
-    let mut is_reached = vec![false; flow.blocks().len()];
-    let mut work = vec![BlockId::ENTRY];
-    'blocks: while let Some(block) = work.pop() {
-        if std::mem::replace(&mut is_reached[block.index()], true) {
-            continue;
-        }
-        for instruction in flow.instructions(block) {
-            use Operation::{Field, Invoke, New};
-            let is_linked = matches!(instruction.operation, Field { .. } | Invoke { .. } | New { .. });
-            if is_linked && !cx.host.is_linked(method, instruction.bci as u16) {
-                estimate.has_unresolved = true;
-                continue 'blocks;
-            }
-            estimate.bytes += weight(&instruction.operation);
-        }
-        let (successors, last) = (flow.blocks().successors(block), flow.blocks()[block].last as u16);
-        let may_prune =
-            successors.len() == 2 && cx.guess_from_profile(method, last, TrapReason::UnseenBranch).is_some();
-        match may_prune.then(|| cx.host.branch_counts(method, last)).flatten().as_deref() {
-            Some([0, (1..)]) => work.push(successors[0]),
-            Some([(1..), 0]) => work.push(successors[1]),
-            _ => work.extend(successors),
-        }
-    }
-    estimate
-}
-
-fn weight(operation: &Operation<'_>) -> u32 {
-    use Operation::*;
-    match operation {
-        Nop | Load { .. } | Store { .. } | Stack(_) | Return(_) | Jsr { .. } | Ret { .. } => 0,
-        Const(_) | Compare { .. } => 1,
-        Goto { .. } | Increment { .. } | Negate(_) | Convert { .. } => 3,
-        Binary { op: BinaryOp::Div | BinaryOp::Rem, .. } => 16,
-        Binary { .. } | Ldc { .. } | ArrayLength => 4,
-        Field { access, .. } => 6 + 6 * u32::from(access.is_put()) + 4 * u32::from(access.is_static()),
-        If { .. } => 8,
-        ArrayLoad(_) => 18,
-        ArrayStore(ty) => 18 + 30 * u32::from(ty.is_reference()),
-        CheckCast { .. } | InstanceOf { .. } => 16,
-        Invoke { .. } | Throw => 20,
-        Switch(switch) => 16 + 4 * switch.len() as u32,
-        New { .. } | NewMultiArray { .. } | MonitorEnter | MonitorExit => 56,
-        NewPrimitiveArray(_) | NewReferenceArray { .. } => 80,
     }
 }

@@ -6,15 +6,17 @@
 //! back on testing the receivers of its profile.
 
 mod binding;
+mod context;
 mod cost;
 mod polymorphic;
 mod queue;
 mod report;
+mod size;
 
 use std::collections::BinaryHeap;
 
 use hashbrown::HashMap;
-use rung_abi::code::Trap;
+use rung_abi::code::{Probe, Trap};
 use rung_abi::intrinsics::Intrinsic;
 use rung_classfile::descriptor;
 use rung_events::{Binding, InlineReason, Refusal, TrapReason, Verdict};
@@ -23,8 +25,12 @@ use smallvec::SmallVec;
 pub(crate) use report::report;
 
 use crate::build::{Builder, Caller, Flowing, Parser};
-use crate::host::{Callee, TypeProfile};
+use crate::host::{Callee, Lead, TypeProfile};
 use crate::ir::{Block, CallId, CallTarget, Effects, Facts, MethodRef, Node, Op, StateId, Table, Type, Value};
+
+/// What the inliner does that can be switched off like a pass.
+pub(crate) const SWITCHES: [&str; 5] =
+    ["test-many-receivers", "list-receivers", "sample-receivers", "specialize-for-callers", "copy-methods"];
 
 /// An invoke instruction, in one copy of its method.
 #[derive(Clone, Copy)]
@@ -59,6 +65,7 @@ struct Record {
     /// The `MemberName` that the instruction pops, but that the bound call does not pass.
     member: Option<Value>,
     profile: Option<TypeProfile>,
+    leads: Vec<Lead>,
     /// The call that this is one receiver's way through.
     arm_of: Option<CallId>,
     share: Option<f32>,
@@ -69,11 +76,20 @@ struct Record {
     put_off_at: Option<u32>,
 }
 
+impl Record {
+    /// Whether this is a call whose tests leave no receiver to a real call.
+    fn is_replaced_by_arms(&self) -> bool {
+        matches!(self.callee, Callee::Dispatched(_))
+            && matches!(self.binding, Binding::Guarded { others_trap: true } | Binding::Exhaustive { .. })
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Inliner {
     records: Table<CallId, Record>,
     queue: BinaryHeap<queue::Entry>,
-    estimates: HashMap<MethodRef, cost::Estimate>,
+    estimates: HashMap<MethodRef, size::Estimate>,
+    pub probes: Vec<Probe>,
     /// Estimated bytes of machine code that inlining has added.
     spent: u32,
     /// How many calls have been inlined.
@@ -83,7 +99,7 @@ pub(crate) struct Inliner {
 }
 
 impl Inliner {
-    pub fn record(&mut self, site: Site, callee: Callee) -> CallId {
+    fn record(&mut self, site: Site, callee: Callee) -> CallId {
         self.records.push(Record {
             site,
             named: callee.method(),
@@ -91,6 +107,7 @@ impl Inliner {
             binding: if matches!(callee, Callee::Direct(_)) { Binding::Direct } else { Binding::Dynamic },
             member: None,
             profile: None,
+            leads: Vec::new(),
             arm_of: None,
             share: None,
             verdict: None,
@@ -128,9 +145,10 @@ impl Builder<'_> {
         }
         match self.judge_callee(call.id, method) {
             Some(Verdict::Inlined(reason)) => self.inline(&call, method, reason),
-            Some(refusal) => {
-                self.inliner.records[call.id].verdict = Some(refusal);
-                Ok(self.real_call(&call, CallTarget::Direct(method)))
+            Some(Verdict::NotInlined(refusal)) => {
+                let result = self.real_call(&call, CallTarget::Direct(method));
+                self.refuse_or_copy(call.id, method, refusal);
+                Ok(result)
             }
             None => Ok(self.queued_call(&call, CallTarget::Direct(method))),
         }

@@ -93,6 +93,11 @@ impl Builder<'_> {
         match callee {
             Callee::Dispatched(dispatch) => match self.choose_tests(id, dispatch, &arguments, frequency) {
                 Ok(tests) => self.replace_call(id, |builder, call| builder.test_receivers(&call, tests)),
+                Err(refusal) if self.wants_probe(id, frequency) => self.replace_call(id, |builder, call| {
+                    builder.probe(&call, &dispatch);
+                    builder.refuse(id, refusal);
+                    Ok(builder.real_call(&call, dispatch.target))
+                }),
                 Err(refusal) => self.refuse(id, refusal),
             },
             Callee::Direct(_) if awaited.is_some() => self.refuse(id, Refusal::UnknownHandle),
@@ -100,7 +105,7 @@ impl Builder<'_> {
                 Verdict::Inlined(reason) => {
                     self.replace_call(id, |builder, call| builder.inline(&call, method, reason))
                 }
-                Verdict::NotInlined(refusal) => self.refuse(id, refusal),
+                Verdict::NotInlined(refusal) => self.refuse_or_copy(id, method, refusal),
             },
         }
         true

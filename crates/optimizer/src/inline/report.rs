@@ -48,6 +48,7 @@ impl Tree<'_> {
             binding: record.binding,
             receivers: receivers.collect(),
             other_receivers: profile.others.into(),
+            is_sampled: profile.is_sampled,
             targets: targets.iter().filter_map(|&target| self.target(target)).collect(),
         }
     }

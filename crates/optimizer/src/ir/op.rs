@@ -100,6 +100,11 @@ pub enum Op {
     StackCheck,
     /// A safepoint poll. The state re-executes.
     Poll,
+    /// A poll ahead of a call that dispatches, at which the runtime samples the receiver. The state re-executes.
+    /// If `is_steady`, the class has mostly been the same as the time before.
+    Probe {
+        is_steady: bool,
+    },
 
     /// Terminator with one successor.
     Jump,
@@ -251,6 +256,11 @@ pub enum AtomicOp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CallTarget {
     Direct(MethodRef),
+    /// A copy of the method, whose start is the `u32` at `entry`; while that is 0, the method itself.
+    Copy {
+        method: MethodRef,
+        entry: u32,
+    },
     /// The method at this offset from the receiver's class.
     Virtual {
         offset: i32,
@@ -307,7 +317,7 @@ impl Op {
     /// Whether the collector may run during the node, and the code go on afterwards.
     pub fn is_safepoint(self) -> bool {
         use Op::*;
-        self.is_call() || matches!(self, New(_) | NewArray | MonitorEnter | StackCheck | Poll)
+        self.is_call() || matches!(self, New(_) | NewArray | MonitorEnter | StackCheck | Poll | Probe { .. })
     }
 
     /// Whether the node always calls out, which no register survives.
@@ -326,7 +336,7 @@ impl Op {
             Self::Store { access, .. } if access.order == Order::Plain && access.alias != Alias::Any => Effects::None,
             Self::Call { effects, .. } => effects,
             Self::New(_) | Self::NewArray | Self::NewMultiArray(_) | Self::KeepAlive => Effects::None,
-            Self::Guard(..) | Self::StackCheck | Self::Poll => Effects::None,
+            Self::Guard(..) | Self::StackCheck | Self::Poll | Self::Probe { .. } => Effects::None,
             _ if self.is_removable() || self.is_terminator() => Effects::None,
             _ => Effects::All,
         }

@@ -4,6 +4,7 @@
 //! The walk keeps, for each value, a list of what is known to hold of it, newest first. In a preorder of the
 //! dominator tree, an entry that does not dominate the current block dominates no later one, and is dropped.
 
+use rung_events::CodeOutcome;
 use smallvec::SmallVec;
 
 use super::{Unit, constants};
@@ -35,13 +36,8 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let mut anchors: Table<Block, Option<Value>> = Table::filled(graph.blocks.len(), None);
     let (mut has_changed, mut has_cut) = (false, false);
     for block in cfg.dominator_preorder() {
-        // A merge that has lost edges in this very pass still has its old place in the tree.
-        if let [from] = graph[block].predecessors[..]
-            && cfg.dominator(block) == Some(from)
-            && let Op::Branch(_) = graph[graph.terminator(from)].op
-            && let Some(question) = Question::of(graph, graph.terminator(from))
-        {
-            knowledge.learn(graph, question.with_outcome(graph[from].successors[0].target == block), block, None);
+        if let Some(holds) = test_that_leads_to(graph, cfg, block) {
+            knowledge.learn(graph, holds, block, None);
         }
         let mut position = 0;
         while let Some(&node) = graph[block].nodes.get(position) {
@@ -50,7 +46,11 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                 continue;
             };
             let is_guard = graph[node].state.is_some();
-            match knowledge.answer(graph, cx, cfg, question, block) {
+            let answer = knowledge.answer(graph, cx, cfg, question, block);
+            if answer.is_some() && graph.class_of_constant(question.right).is_some() {
+                cx.decisions.record("eliminate-checks", graph[node].origin, CodeOutcome::TypeTestRemoved);
+            }
+            match answer {
                 None if is_guard => knowledge.learn(graph, question, block, Some(node)),
                 None => {}
                 Some((true, source)) if is_guard => {
@@ -74,6 +74,22 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         unit.edges_changed();
     }
     has_changed || has_cut
+}
+
+/// What holds on the only edge into the block, if a branch takes that.
+pub(super) fn test_that_leads_to(graph: &Graph, cfg: &Cfg, block: Block) -> Option<Question> {
+    let [from] = graph[block].predecessors[..] else { return None };
+    // A merge that has lost edges in this very pass still has its old place in the tree.
+    let is_branch = cfg.dominator(block) == Some(from) && matches!(graph[graph.terminator(from)].op, Op::Branch(_));
+    let question = Question::of(graph, graph.terminator(from)).filter(|_| is_branch)?;
+    Some(question.with_outcome(graph[from].successors[0].target == block))
+}
+
+/// Whether what `holds` is enough to answer the question.
+pub(super) fn answers(graph: &Graph, cx: &Context<'_>, holds: Question, question: Question) -> bool {
+    let known = Question { right: graph.unrefined(holds.right), ..holds };
+    graph.unrefined(holds.left) == graph.unrefined(question.left)
+        && follows(graph, cx, known, question.test, graph.unrefined(question.right)).is_some()
 }
 
 impl Knowledge {
@@ -111,7 +127,8 @@ impl Knowledge {
         let (left, right) = (graph.unrefined(question.left), graph.unrefined(question.right));
         let of_left = self.about(cfg, left, block);
         for &known in &of_left {
-            if let Some(answer) = follows(graph, cx, known, question.test, right) {
+            if let Some(answer) = follows(graph, cx, Question::new(known.test, left, known.other), question.test, right)
+            {
                 return Some((answer, Some(known)));
             }
         }
@@ -142,9 +159,9 @@ fn excess_over(graph: &Graph, known: &Known, limit: Value) -> Option<i64> {
     (base == limit && graph[limit].ty == Type::Int).then(|| offset - gap)
 }
 
-/// What one entry about a value says of `test(value, other)`.
-fn follows(graph: &Graph, cx: &Context<'_>, known: Known, test: Test, other: Value) -> Option<bool> {
-    if known.other == other {
+/// What a test that holds says of `test(its left, other)`.
+fn follows(graph: &Graph, cx: &Context<'_>, known: Question, test: Test, other: Value) -> Option<bool> {
+    if known.right == other {
         if known.test == test || known.test == test.negated() {
             return Some(known.test == test);
         }
@@ -153,7 +170,7 @@ fn follows(graph: &Graph, cx: &Context<'_>, known: Known, test: Test, other: Val
             return if implies(asked) { Some(true) } else { implies(asked.negated()).then_some(false) };
         }
     }
-    let (had, asked) = (graph.class_of_constant(known.other)?, graph.class_of_constant(other)?);
+    let (had, asked) = (graph.class_of_constant(known.right)?, graph.class_of_constant(other)?);
     let is_subtype = |class, of| cx.host.is_subtype(class, of);
     match (known.test, test) {
         (Test::EQ, Test::EQ | Test::NE) => Some(test == Test::NE),

@@ -4,12 +4,14 @@
 
 mod blocks;
 mod cards;
+mod chains;
 mod checks;
 mod code;
 mod constants;
 mod copies;
 mod dead_code;
 mod divisions;
+mod duplication;
 mod escapes;
 mod frequencies;
 mod induction;
@@ -67,6 +69,7 @@ passes! {
     COPIES = "propagate-copies", copies, false;
     BLOCKS = "merge-blocks", blocks, false;
     THREADING = "thread-jumps", threading, false;
+    DUPLICATION = "duplicate-merges", duplication, false;
     NUMBERING = "number-values", numbering, false;
     LOADS = "eliminate-loads", loads, false;
     CHECKS = "eliminate-checks", checks, false;
@@ -82,6 +85,7 @@ passes! {
     STORE_CHECKS = "drop-store-checks", store_checks, false;
     STORES = "remove-dead-stores", stores, false;
     ZEROING = "skip-zeroing", zeroing, false;
+    CHAINS = "flatten-chains", chains, false;
     SELECTS = "form-selects", selects, false;
     DIVISIONS = "multiply-to-divide", divisions, false;
     VECTORS = "vectorize", vectors, false;
@@ -96,9 +100,11 @@ passes! {
 /// The names that [`crate::Options::disabled_passes`] takes.
 pub fn optional_passes() -> impl Iterator<Item = &'static str> {
     let in_builder = [crate::build::EXPAND_LIBRARY_CALLS, crate::build::JUMP_TO_HANDLERS];
-    ALL.iter().filter(|pass| !pass.is_required).map(|pass| pass.name).chain(in_builder)
+    ALL.iter().filter(|pass| !pass.is_required).map(|pass| pass.name).chain(in_builder).chain(crate::inline::SWITCHES)
 }
 
+/// How many tests in a row a path may skip by merge duplication.
+const DUPLICATION_ROUNDS: usize = 3;
 /// How many levels of objects within objects escape analysis takes apart.
 const ESCAPE_ROUNDS: usize = 4;
 
@@ -131,6 +137,13 @@ impl<'a> Unit<'a> {
         if self.run(&CHECKS)? {
             self.run(&CONSTANTS)?;
         }
+        for _ in 0..DUPLICATION_ROUNDS {
+            self.run(&FREQUENCIES)?;
+            if !self.run(&DUPLICATION)? {
+                break;
+            }
+            self.run_all(&[CONSTANTS, BLOCKS, NUMBERING, LOADS, CHECKS, CONSTANTS, BLOCKS, CHECKS, DEAD_CODE])?;
+        }
         for _ in 0..ESCAPE_ROUNDS {
             self.run_all(&[DEAD_CODE, FREQUENCIES])?;
             if !self.run(&ESCAPES)? {
@@ -160,7 +173,7 @@ impl<'a> Unit<'a> {
         if self.run(&RANGE_TESTS)? {
             self.run_all(&[COPIES, BLOCKS, REFINEMENTS, DEAD_CODE])?;
         }
-        if self.run(&SELECTS)? {
+        if self.run(&CHAINS)? | self.run(&SELECTS)? {
             self.run_all(&[BLOCKS, CONSTANTS, REFINEMENTS, DEAD_CODE])?;
         }
         if !self.cfg.loops.is_empty() {

@@ -1,19 +1,27 @@
 //! Turns a small diamond into selects where its branch would often be mispredicted, and removes one that does
 //! nothing. Runs after refinements are dropped, so it moves no loads.
 
+use rung_events::CodeOutcome;
 use smallvec::SmallVec;
 
 use super::Unit;
 use crate::ir::{BinaryOp, Block, Graph, Node, Op, Test, Type, UnaryOp, Value};
 
 /// A branch that goes each way at least this often is taken to be hard to predict.
-const MIN_PROBABILITY: f32 = 0.15;
+pub(super) const MIN_PROBABILITY: f32 = 0.15;
 const MAX_NODES_IN_ARM: usize = 2;
 const MAX_SELECTS: usize = 2;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cfg, .. } = unit;
-    let has_changed = cfg.order.iter().rev().fold(false, |any, &block| flatten(graph, block).is_some() | any);
+    let Unit { graph, cx, cfg } = unit;
+    let mut has_changed = false;
+    for &block in cfg.order.iter().rev() {
+        let origin = graph[graph.terminator(block)].origin;
+        if flatten(graph, block).is_some() {
+            cx.decisions.record("form-selects", origin, CodeOutcome::BranchRemoved);
+            has_changed = true;
+        }
+    }
     if has_changed {
         unit.edges_changed();
     }
@@ -32,7 +40,7 @@ fn flatten(graph: &mut Graph, block: Block) -> Option<()> {
     let is_flag = |values: &[Value; 2]| values.iter().all(|&value| matches!(graph.bits_of(value), Some(0 | 1)));
     let pays =
         differing.iter().all(|(_, values)| is_flag(values)) || yes.probability.min(no.probability) >= MIN_PROBABILITY;
-    let is_possible = differing.iter().all(|&(phi, _)| matches!(graph[phi].ty, Type::Int | Type::Long | Type::Ref))
+    let is_possible = differing.iter().all(|&(phi, _)| is_selectable(graph[phi].ty))
         && (differing.is_empty() || !matches!(test, Test::Subtype { .. }));
     if !pays || !is_possible || differing.len() > MAX_SELECTS {
         return None;
@@ -55,13 +63,21 @@ fn flatten(graph: &mut Graph, block: Block) -> Option<()> {
 /// Where a block leads, if it is safe and cheap to run whether or not it is wanted.
 fn cheap_arm(graph: &Graph, arm: Block) -> Option<Block> {
     let (&last, body) = graph[arm].nodes.split_last()?;
-    let is_cheap = |&node: &Value| match graph[node].op {
+    let is_plain = graph[last].op == Op::Jump && graph[arm].phis.is_empty();
+    (is_plain && body.len() <= MAX_NODES_IN_ARM && body.iter().all(|&node| is_cheap(graph, node)))
+        .then(|| graph[arm].successors[0].target)
+}
+
+pub(super) fn is_cheap(graph: &Graph, node: Value) -> bool {
+    match graph[node].op {
         Op::Binary(op) => !matches!(op, BinaryOp::Div | BinaryOp::Rem) && graph[node].ty.is_integer(),
         Op::Unary(UnaryOp::Negate | UnaryOp::Convert | UnaryOp::Truncate(_)) => {
             graph[graph[node].inputs[0]].ty.is_integer()
         }
         _ => false,
-    };
-    let is_plain = graph[last].op == Op::Jump && graph[arm].phis.is_empty();
-    (is_plain && body.len() <= MAX_NODES_IN_ARM && body.iter().all(is_cheap)).then(|| graph[arm].successors[0].target)
+    }
+}
+
+pub(super) fn is_selectable(ty: Type) -> bool {
+    matches!(ty, Type::Int | Type::Long | Type::Ref)
 }

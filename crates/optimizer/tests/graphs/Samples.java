@@ -87,6 +87,16 @@ class Samples {
     static int area(Shape shape) { return shape.area(); }
     static int areaOfFresh() { return area(new Two()); }
 
+    static int areaOfEither(boolean c) { return (c ? new One() : (Shape) new Two()).area(); }
+    static int areaTwice(Shape shape) { return shape.area() * shape.area(); }
+    static int areaAfterTest(Shape shape) { return shape instanceof Two ? shape.area() : 0; }
+    static int farApart(int a, boolean c) {
+        if (c) opaque();
+        a = (a * 31 ^ a >>> 7) + (a * 17 ^ a >>> 3) * (a ^ 5) + (a * 13 ^ a >>> 9) * (a ^ 6);
+        if (c) opaque();
+        return a;
+    }
+
     interface Named { int name(); }
     static class OnlyNamed implements Named { public int name() { return 7; } }
     static int name(Named named) { return named.name(); }

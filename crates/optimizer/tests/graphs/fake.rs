@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
+use rung_abi::code::Instruction;
 use rung_abi::intrinsics::Intrinsic;
 use rung_abi::{BasicType, Low, RootSlot};
 use rung_classfile::bytecode::{self, InvokeKind, Operation};
@@ -139,6 +140,12 @@ pub struct Fake {
     pub branches: Option<[u32; 2]>,
     pub receivers: Vec<(&'static str, u32)>,
     pub other_receivers: u32,
+    pub changes: Option<u32>,
+    pub sampled: Vec<(&'static str, u32)>,
+    /// The method of `Samples` that has receivers of its own under every caller.
+    pub lead: Option<&'static str>,
+    /// The classes that every type is sealed to.
+    pub sealed: Vec<&'static str>,
     pub failed: Vec<TrapReason>,
     pub unresolved: HashMap<&'static str, u16>,
 }
@@ -237,11 +244,29 @@ impl Host for Fake {
 
     fn type_profile(&self, _: MethodRef, _: u16) -> Option<TypeProfile> {
         let classes = self.receivers.iter().map(|&(name, count)| (nested(name), count)).collect();
-        Some(TypeProfile { classes, others: self.other_receivers, null_seen: false })
+        Some(TypeProfile { classes, others: self.other_receivers, changes: self.changes, ..TypeProfile::default() })
     }
 
-    fn has_trapped(&self, _: MethodRef, _: u16, reason: TrapReason) -> bool {
-        self.failed.contains(&reason)
+    fn sampled_receivers(&self, _: &[Instruction]) -> Option<TypeProfile> {
+        let classes = self.sampled.iter().map(|&(name, count)| (nested(name), count)).collect();
+        (!self.sampled.is_empty()).then(|| TypeProfile { classes, is_sampled: true, ..TypeProfile::default() })
+    }
+
+    fn leads(&self, path: &[Instruction]) -> Vec<Lead> {
+        let lead = |name| Lead { callee: sample(name), anchor: Some(path[0]), is_only_callee: true };
+        self.lead.map(lead).into_iter().collect()
+    }
+
+    fn copy_entry(&self, method: MethodRef, _: Instruction) -> Option<u32> {
+        Some(method.address())
+    }
+
+    fn times_trapped(&self, _: MethodRef, _: u16, reason: TrapReason) -> u32 {
+        self.failed.iter().filter(|&&failed| failed == reason).count() as u32
+    }
+
+    fn sealed_classes(&self, _: ClassRef) -> Option<Vec<ClassRef>> {
+        (!self.sealed.is_empty()).then(|| self.sealed.iter().map(|name| nested(name)).collect())
     }
 
     fn class(&self, id: ClassRef) -> ClassInfo {

@@ -3,11 +3,12 @@ use rung_optimizer::Options;
 
 use crate::{Fake, Ir, optimize, optimize_on, optimize_with};
 
-fn seen(receivers: &[(&'static str, u32)]) -> Fake {
-    Fake { is_mature: true, receivers: receivers.to_vec(), ..Fake::default() }
+/// Receivers come in runs, so the tests stay branches.
+pub fn seen(receivers: &[(&'static str, u32)]) -> Fake {
+    Fake { is_mature: true, changes: Some(1), receivers: receivers.to_vec(), ..Fake::default() }
 }
 
-fn verdict(ir: &Ir) -> Verdict {
+pub fn verdict(ir: &Ir) -> Verdict {
     ir.0.calls[0].targets[0].verdict.clone()
 }
 
@@ -39,10 +40,10 @@ fn classes_with_one_target_share_its_body() {
 }
 
 #[test]
-fn other_receivers_get_a_real_call_once_one_has_come_or_while_the_profile_is_young() {
+fn other_receivers_get_a_real_call_once_guesses_keep_failing_or_while_the_profile_is_young() {
     let receivers = [("One", 50), ("Two", 50)];
     for host in [
-        Fake { failed: vec![TrapReason::UnseenReceiver], ..seen(&receivers) },
+        Fake { failed: vec![TrapReason::UnseenReceiver; 2], ..seen(&receivers) },
         Fake { is_mature: false, ..seen(&receivers) },
     ] {
         optimize_on("area", &host).has(0, "Guard UnseenReceiver").has(2, "Branch").has(1, "Call Virtual");

@@ -5,6 +5,7 @@ mod inlining;
 mod loops;
 mod memory;
 mod passes;
+mod receivers;
 mod speculation;
 
 use fake::Fake;

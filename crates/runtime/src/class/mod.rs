@@ -7,6 +7,7 @@ mod init;
 mod layout;
 mod mirror;
 mod nest;
+mod sealed;
 mod supertypes;
 mod verify;
 mod vtable;

@@ -1,14 +1,16 @@
 //! Compiled code: where it lives, and how it is put to use and taken out of use.
 
 mod cache;
+mod copies;
 mod evict;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use cache::{CODE_CACHE_BYTES, CodeCache, CodeSpace};
-use rung_abi::code::{BaselineSite, BaselineTables, OptimizedTables, Site};
+pub use copies::MethodCopy;
+use rung_abi::code::{BaselineSite, BaselineTables, OptimizedTables, Probe, Site};
 use rung_abi::stubs::CodeAddress;
-use rung_events::{Event, Invalidate, InvalidateReason, Topic};
+use rung_events::{Event, Invalidate, InvalidateReason, Topic, TrapReason};
 
 use crate::{Method, Root, Thread, stack, vm};
 
@@ -43,6 +45,9 @@ pub struct Optimized {
     pub tables: OptimizedTables,
     /// The loop header at which the code takes over a frame; `None` if it is entered by calls.
     pub osr_bci: Option<u16>,
+    /// The copy of the method that this is the code of, if any.
+    pub copy: Option<&'static MethodCopy>,
+    pub probes: Vec<Probe>,
     /// False for a method's last compile, which a failed guess does not throw away.
     pub speculates: bool,
     /// The objects that the code mentions, and the anchors of the domains whose classes it mentions. None is null.
@@ -54,20 +59,21 @@ pub struct Optimized {
 #[derive(Default)]
 pub(crate) struct InstalledCode {
     baseline: Option<&'static CompiledCode>,
-    /// At most one for calls, and one for each loop.
+    /// At most one for calls, and one for each loop and each copy.
     optimized: Vec<&'static CompiledCode>,
+    copies: Vec<&'static MethodCopy>,
     /// Calls go to the interpreter for now, to see whether any still come.
     is_dormant: bool,
 }
 
 impl InstalledCode {
-    fn optimized_for(&self, osr_bci: Option<u16>) -> Option<&'static CompiledCode> {
-        self.optimized.iter().copied().find(|code| code.osr_bci() == osr_bci)
+    fn optimized_for(&self, osr_bci: Option<u16>, copy: Option<&MethodCopy>) -> Option<&'static CompiledCode> {
+        self.optimized.iter().copied().find(|code| code.osr_bci() == osr_bci && code.copy() == copy)
     }
 
     fn update_entry(&mut self, method: &Method) {
         self.is_dormant = false;
-        let best = self.optimized_for(None).or(self.baseline);
+        let best = self.optimized_for(None, None).or(self.baseline);
         method.set_body(best.map_or_else(|| method.interpreter_entry(), |code| code.start));
     }
 }
@@ -83,7 +89,12 @@ impl Method {
 
     /// The tier 2 code for calls, or for the loop at `osr_bci`.
     pub fn optimized_code(&self, osr_bci: Option<u16>) -> Option<&'static CompiledCode> {
-        self.history().installed.lock().optimized_for(osr_bci)
+        self.history().installed.lock().optimized_for(osr_bci, None)
+    }
+
+    /// The tier 2 code that starts at `start`, if it is still in use.
+    pub fn optimized_code_at(&self, start: CodeAddress) -> Option<&'static CompiledCode> {
+        self.history().installed.lock().optimized.iter().copied().find(|code| code.start == start)
     }
 }
 
@@ -97,6 +108,10 @@ impl CompiledCode {
 
     pub fn osr_bci(&self) -> Option<u16> {
         self.optimized()?.osr_bci
+    }
+
+    pub fn copy(&self) -> Option<&'static MethodCopy> {
+        self.optimized()?.copy
     }
 
     /// Where tier 1 code takes over an interpreter frame at a loop header.
@@ -126,17 +141,21 @@ impl CompiledCode {
         self.install();
     }
 
-    pub(crate) fn install(&'static self) {
+    /// Gives the tier 2 code that this takes the place of.
+    pub(crate) fn install(&'static self) -> Option<&'static Self> {
         self.method.prepare();
         self.constants().iter().for_each(Root::make_conditional);
         let mut installed = self.method.history().installed.lock();
+        let replaced = self.optimized().and_then(|code| installed.optimized_for(code.osr_bci, code.copy));
         match self.kind {
             CodeKind::Baseline(_) => {
                 installed.baseline.replace(self).inspect(|replaced| replaced.is_retired.store(true, Ordering::Release));
             }
             CodeKind::Optimized(_) => installed.optimized.insert(0, self),
         }
+        self.copy().inspect(|copy| copy.set_code(Some(self)));
         installed.update_entry(self.method);
+        replaced
     }
 
     pub(crate) fn constants(&self) -> &[Root] {
@@ -159,14 +178,15 @@ impl CompiledCode {
         let mut installed = self.method.history().installed.lock();
         installed.optimized.retain(|&code| code != self);
         installed.baseline.take_if(|code| *code == self);
+        self.copy().inspect(|copy| copy.set_code(installed.optimized_for(None, Some(copy))));
         if !installed.is_dormant {
             installed.update_entry(self.method);
         }
         true
     }
 
-    fn retire(&'static self) -> bool {
-        self.uninstall().then(|| vm().policy.retired(self)).is_some()
+    fn retire(&'static self, trap: Option<TrapReason>) -> bool {
+        self.uninstall().then(|| vm().policy.retired(self, trap)).is_some()
     }
 
     pub(crate) fn retire_for_unloading(&'static self) {
@@ -177,8 +197,8 @@ impl CompiledCode {
     }
 
     /// Retires code whose guess failed. Its other frames are still right, and trap by themselves.
-    pub(crate) fn retire_after_trap(&'static self, reason: rung_events::TrapReason) {
-        if self.retire() {
+    pub(crate) fn retire_after_trap(&'static self, reason: TrapReason) {
+        if self.retire(Some(reason)) {
             self.report_invalidation(InvalidateReason::Trap(reason), 0);
         }
     }
@@ -192,12 +212,27 @@ impl CompiledCode {
 }
 
 impl Thread {
+    /// Takes code out of use for which there is better. Its frames deoptimize, or a long loop would stay in it.
+    pub(crate) fn leave_replaced(&mut self, code: &'static CompiledCode) {
+        if !code.uninstall() {
+            return;
+        }
+        let mut frames = 0;
+        self.stop_the_world(|_, world| {
+            stack::redirect_frames(world, |other| {
+                frames += u32::from(other == code);
+                other == code
+            });
+        });
+        code.report_invalidation(InvalidateReason::Replaced, frames);
+    }
+
     /// Retires code whose assumptions no longer hold, and has each of its frames deoptimize when it next runs.
     pub(crate) fn invalidate(&mut self, broken: Vec<(&'static CompiledCode, InvalidateReason)>) {
         if broken.is_empty() {
             return;
         }
-        let was_in_use: Vec<bool> = broken.iter().map(|(code, _)| code.retire()).collect();
+        let was_in_use: Vec<bool> = broken.iter().map(|(code, _)| code.retire(None)).collect();
         let mut frames = vec![0; broken.len()];
         self.stop_the_world(|_, world| {
             stack::redirect_frames(world, |code| {

@@ -31,6 +31,13 @@ pub struct PolicyState {
     /// The counts when that last happened, or when a loop was last queued.
     pub calls_at_reset: AtomicU64,
     pub loops_at_reset: AtomicU64,
+    /// The loops that could not be compiled for on-stack replacement.
+    pub failed_loops: Mutex<Vec<u16>>,
+    /// How often samples have led to a compile, and the sampler's tick before which they may not again.
+    pub revisions: AtomicU32,
+    pub next_revision: AtomicU64,
+    /// How often a receiver has trapped since the first of those compiles.
+    pub traps_since_revision: AtomicU32,
 }
 
 impl Method {

@@ -10,7 +10,7 @@ use std::ops::Deref;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering};
 
-pub use history::History;
+pub use history::{History, PolicyState};
 use rung_abi::intrinsics::Intrinsic;
 use rung_abi::stubs::CodeAddress;
 use rung_abi::{Low, frame};

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use parking_lot::Mutex;
 use rung_abi::profile::{Cell, INDEX_SPAN, IndexEntry, NULL_SEEN, POLYMORPHIC, TypeTable};
 use rung_classfile::bytecode::{Instruction, InvokeKind, Operation};
+use rung_events::ProfileSize;
 
 use super::Method;
 use crate::metadata::{low_address, low_slice};
@@ -20,6 +21,10 @@ fn cells_of(instruction: &Instruction<'_>) -> usize {
         | Operation::ArrayStore(BasicType::Reference) => 1,
         _ => 0,
     }
+}
+
+fn has_type_cell(instruction: &Instruction<'_>) -> bool {
+    cells_of(instruction) > 0 && !matches!(instruction.operation, Operation::If { .. } | Operation::Switch(_))
 }
 
 impl Method {
@@ -48,6 +53,19 @@ impl Method {
         // SAFETY: `start_profiling` made an index of this length.
         Some(Profile(unsafe { low_slice(address, self.bytecode()?.bytes.len().div_ceil(INDEX_SPAN)) }))
     }
+
+    pub fn profile_size(&self) -> ProfileSize {
+        let Some((profile, code)) = self.profile().zip(self.bytecode()) else { return ProfileSize::default() };
+        let mut size = ProfileSize { bytes: size_of_val(profile.0) as u32, sites: 0, tables: 0 };
+        for site in code.instructions().flatten().filter(|at| cells_of(at) > 0) {
+            let first = profile.cell(site.bci as usize).map_or(0, |cell| cell.first.load(Relaxed));
+            let tables = usize::from(has_type_cell(&site) && first & POLYMORPHIC != 0);
+            size.bytes += (cells_of(&site) * size_of::<Cell>() + tables * size_of::<TypeTable>()) as u32;
+            size.sites += 1;
+            size.tables += tables as u32;
+        }
+        size
+    }
 }
 
 /// A view of counters that other threads may be changing.
@@ -61,6 +79,8 @@ pub struct TypeProfile {
     /// The count of classes that found no room.
     pub others: u32,
     pub null_seen: bool,
+    /// How often the class differed from the one before it.
+    pub changes: u32,
 }
 
 impl Profile {
@@ -89,11 +109,11 @@ impl Profile {
         let cell = self.cell(bci.into())?;
         let (first, second) = (cell.first.load(Acquire), cell.second.load(Relaxed));
         // SAFETY: the caller's promise.
-        let (rows, others) = if let Some(table) = unsafe { table_of(first) } {
+        let (rows, others, changes) = if let Some(table) = unsafe { table_of(first) } {
             let rows = table.rows.iter().map(|row| (row.first.load(Relaxed), row.second.load(Relaxed)));
-            (rows.collect(), table.others.load(Relaxed))
+            (rows.collect(), table.others.load(Relaxed), table.changes.load(Relaxed))
         } else {
-            (vec![(first, second & !NULL_SEEN)], 0)
+            (vec![(first, second & !NULL_SEEN)], 0, 0)
         };
         let mut classes: Vec<(&'static Class, u32)> = Vec::new();
         for (address, count) in rows.into_iter().filter(|&(address, _)| address != 0) {
@@ -106,7 +126,7 @@ impl Profile {
             }
         }
         classes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        Some(TypeProfile { classes, others, null_seen: second & NULL_SEEN != 0 })
+        Some(TypeProfile { classes, others, null_seen: second & NULL_SEEN != 0, changes })
     }
 }
 
@@ -118,6 +138,7 @@ pub(crate) fn grow_type_cell(cell: &Cell, class: u32) {
     }
     let table = SPARE_TABLES.lock().pop().unwrap_or_else(|| vm().boot_loader.domain.arena.add(TypeTable::default()));
     fill(table, [(first, cell.second.load(Relaxed) & !NULL_SEEN), (class, 1)], 0);
+    table.changes.store(0, Relaxed);
     if cell.first.compare_exchange(first, low_address(table) | POLYMORPHIC, AcqRel, Relaxed).is_err() {
         SPARE_TABLES.lock().push(table);
     }
@@ -147,10 +168,9 @@ impl Method {
         let Some((profile, code)) = self.profile().and_then(|profile| Some((profile, self.bytecode()?))) else {
             return;
         };
-        let is_type_site = |at: &Instruction<'_>| !matches!(at.operation, Operation::If { .. } | Operation::Switch(_));
         // SAFETY: the words of type cells and their tables that this is used on are 0 or classes.
         let is_dead = |class: u32| class != 0 && unsafe { Class::from_address(class) }.is_unloading();
-        for site in code.instructions().flatten().filter(|at| cells_of(at) > 0 && is_type_site(at)) {
+        for site in code.instructions().flatten().filter(has_type_cell) {
             let cell = profile.cell(site.bci as usize).expect("the site owns a cell");
             // SAFETY: the site has a type cell.
             match unsafe { table_of(cell.first.load(Relaxed)) } {

@@ -7,6 +7,7 @@ mod deopt;
 mod locals;
 mod rebuild;
 mod roots;
+mod samples;
 mod unwind;
 
 use std::marker::PhantomData;
@@ -15,6 +16,8 @@ use std::sync::atomic::Ordering;
 pub(crate) use roots::ReferenceMaps;
 use rung_abi::code::{OptimizedTables, Scope, Site, Trace};
 use rung_abi::frame::{self, SavedRegisters};
+pub(crate) use samples::Burst;
+pub use samples::{ReceiverSample, SampledFrame};
 
 use crate::code::CompiledCode;
 use crate::thread::Stopped;

@@ -10,7 +10,7 @@ mod queries;
 use std::cell::RefCell;
 
 use hashbrown::HashMap;
-use rung_abi::code::OptimizedTables;
+use rung_abi::code::{OptimizedTables, Probe};
 use rung_events::CompileFailure;
 use rung_masm::{Code, Environment};
 use rung_optimizer::Options;
@@ -20,7 +20,9 @@ use rung_runtime::hierarchy::Assumption;
 use rung_runtime::thread::Away;
 use rung_runtime::{Class, Method, Root};
 
+use crate::queue::Task;
 use crate::report::Remarks;
+use crate::sampling::Contexts;
 use constants::Constants;
 
 pub struct Output {
@@ -30,12 +32,17 @@ pub struct Output {
     pub remarks: Remarks,
     /// The root slots that were made for this code.
     pub constants: Vec<Root>,
+    pub probes: Vec<Probe>,
+    /// For the copies that the code calls.
+    pub copies: Vec<Task>,
 }
 
 struct RuntimeHost<'a> {
     constants: RefCell<Constants<'a>>,
     methods: RefCell<HashMap<MethodRef, MethodInfo>>,
     mature_count: u64,
+    contexts: Contexts,
+    copies: RefCell<Vec<Task>>,
 }
 
 /// A method's profile is trusted once its calls and back edges together come to `mature_count`.
@@ -44,15 +51,22 @@ pub fn compile(
     environment: &Environment,
     options: &Options,
     mature_count: u64,
-    method: &'static Method,
-    osr_bci: Option<u16>,
+    contexts: Contexts,
+    task: &Task,
 ) -> Result<Output, CompileFailure> {
-    let host = RuntimeHost { constants: RefCell::new(Constants::new(away)), methods: RefCell::default(), mature_count };
-    let rung_optimizer::Output { code, tables, comments, symbols, assumptions, constants, calls, decisions } =
-        rung_optimizer::compile(&host, environment, options, method.low(), osr_bci)?;
-    let assumptions = assumptions.into_iter().map(in_runtime_terms).collect();
-    let constants = host.constants.into_inner().into_roots(&constants);
-    Ok(Output { code, tables, assumptions, remarks: Remarks { calls, decisions, comments, symbols }, constants })
+    let (methods, copies) = Default::default();
+    let host = RuntimeHost { constants: RefCell::new(Constants::new(away)), methods, mature_count, contexts, copies };
+    let output = rung_optimizer::compile(&host, environment, options, task.method.low(), task.osr_bci)?;
+    let rung_optimizer::Output { code, tables, probes, calls, decisions, comments, symbols, estimate, .. } = output;
+    Ok(Output {
+        code,
+        tables,
+        assumptions: output.assumptions.into_iter().map(in_runtime_terms).collect(),
+        remarks: Remarks { calls, decisions, comments, symbols, estimate, revised_for: task.revised_for.clone() },
+        constants: host.constants.into_inner().into_roots(&output.constants),
+        probes,
+        copies: host.copies.into_inner(),
+    })
 }
 
 fn in_runtime_terms(assumption: host::Assumption) -> Assumption {

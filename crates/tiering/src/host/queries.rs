@@ -3,12 +3,13 @@
 use rung_abi::RootSlot;
 use rung_abi::calls::RuntimeCall;
 use rung_abi::class::Shape;
+use rung_abi::code::Instruction;
 use rung_abi::intrinsics::Intrinsic;
 use rung_classfile::bytecode::{self, InvokeKind, Operation};
 use rung_classfile::flow::Flow;
 use rung_events::{MethodName, TrapReason};
 use rung_optimizer::host::{Assumed, Assumption, Callee, ClassInfo, Constant, Dispatch, Field, Host, Link};
-use rung_optimizer::host::{MethodInfo, Object, TypeProfile};
+use rung_optimizer::host::{Lead, MethodInfo, Object, TypeProfile};
 use rung_optimizer::ir::{CallTarget, ClassRef, MethodRef};
 use rung_runtime::known::{CALL_SITE_TARGET, MEMBER_INDEX, MEMBER_METHOD};
 use rung_runtime::{BasicType, Class, Failure, KnownField, Method, Obj, Reference, vm};
@@ -17,6 +18,9 @@ use smallvec::SmallVec;
 use super::RuntimeHost;
 use super::links::{describe_field, describe_method, dispatched};
 use crate::counters::Counts;
+use crate::policy::{Stage, state_of};
+use crate::queue::Task;
+use crate::sampling::Mix;
 
 static HANDLE_FORM: KnownField<Reference> = KnownField::new("java/lang/invoke/MethodHandle", "form");
 static FORM_ENTRY: KnownField<Reference> = KnownField::new("java/lang/invoke/LambdaForm", "vmentry");
@@ -25,7 +29,35 @@ fn operation_at(method: &Method, bci: u16) -> Option<Operation<'static>> {
     Some(bytecode::decode(method.flow()?.code().bytes, bci.into()).ok()?.operation)
 }
 
+fn counted_classes(Instruction { method, bci }: Instruction) -> Option<TypeProfile> {
+    use Operation::{CheckCast, InstanceOf, Invoke};
+    let method = Method::from_low(method);
+    let profile = method.profile()?;
+    let (CheckCast { .. } | InstanceOf { .. } | Invoke { kind: InvokeKind::Virtual | InvokeKind::Interface, .. }) =
+        operation_at(method, bci)?
+    else {
+        return None;
+    };
+    // SAFETY: the instruction is one that has a type cell.
+    let types = unsafe { profile.types(bci) }?;
+    Some(TypeProfile {
+        classes: types.classes.iter().map(|&(class, count)| (class.low(), count.max(1))).collect(),
+        others: types.others,
+        null_seen: types.null_seen,
+        changes: Some(types.changes),
+        is_sampled: false,
+    })
+}
+
+fn counted_mix(call: Instruction) -> Mix {
+    Mix(counted_classes(call).unwrap_or_default().shares())
+}
+
 impl RuntimeHost<'_> {
+    fn mention_classes(&self, profile: &TypeProfile) {
+        profile.classes.iter().for_each(|&(class, _)| self.constants.borrow_mut().mention(Class::from_low(class)));
+    }
+
     fn look<R>(&self, slot: RootSlot, look: impl FnOnce(Obj<'_>) -> R) -> R {
         self.constants.borrow_mut().inspect(slot, |object, _, _| look(object))
     }
@@ -84,23 +116,34 @@ impl Host for RuntimeHost<'_> {
     }
 
     fn type_profile(&self, method: MethodRef, bci: u16) -> Option<TypeProfile> {
-        use Operation::{CheckCast, InstanceOf, Invoke};
-        let method = Method::from_low(method);
-        let profile = method.profile()?;
-        let (CheckCast { .. } | InstanceOf { .. } | Invoke { kind: InvokeKind::Virtual | InvokeKind::Interface, .. }) =
-            operation_at(method, bci)?
-        else {
-            return None;
-        };
-        // SAFETY: the instruction is one that has a type cell.
-        let types = unsafe { profile.types(bci) }?;
-        types.classes.iter().for_each(|&(class, _)| self.constants.borrow_mut().mention(class));
-        let classes = types.classes.iter().map(|&(class, count)| (class.low(), count.max(1))).collect();
-        Some(TypeProfile { classes, others: types.others, null_seen: types.null_seen })
+        counted_classes(Instruction { method, bci }).inspect(|profile| self.mention_classes(profile))
     }
 
-    fn has_trapped(&self, method: MethodRef, bci: u16, reason: TrapReason) -> bool {
-        Method::from_low(method).traps().iter().any(|&(at, why, _)| (at, why) == (bci, reason))
+    fn sampled_receivers(&self, path: &[Instruction]) -> Option<TypeProfile> {
+        self.contexts.receivers(path, || counted_mix(path[0])).inspect(|profile| self.mention_classes(profile))
+    }
+
+    fn leads(&self, path: &[Instruction]) -> Vec<Lead> {
+        let leads = self.contexts.leads(path, counted_mix);
+        leads.iter().for_each(|lead| self.constants.borrow_mut().mention(Class::from_low(lead.callee.class)));
+        leads
+    }
+
+    fn copy_entry(&self, method: MethodRef, anchor: Instruction) -> Option<u32> {
+        let method = Method::from_low(method);
+        let may_reach_tier_2 = matches!(Stage::of(state_of(method)), Stage::Profiling | Stage::Busy);
+        let copy = may_reach_tier_2.then(|| method.copy_for(anchor))??;
+        self.copies.borrow_mut().push(Task::of_copy(method, copy));
+        Some(copy.entry_address())
+    }
+
+    fn times_trapped(&self, method: MethodRef, bci: u16, reason: TrapReason) -> u32 {
+        let traps = Method::from_low(method).traps();
+        traps.iter().find(|&&(at, why, _)| (at, why) == (bci, reason)).map_or(0, |trap| trap.2)
+    }
+
+    fn sealed_classes(&self, class: ClassRef) -> Option<Vec<ClassRef>> {
+        Some(Class::from_low(class).sealed_classes()?.into_iter().map(Class::low).collect())
     }
 
     fn class(&self, class: ClassRef) -> ClassInfo {

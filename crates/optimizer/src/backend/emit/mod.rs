@@ -227,6 +227,7 @@ impl<'a> Emitter<'a> {
             | Exception
             | StackCheck
             | Poll
+            | Probe
             | Trap(_) => self.runtime_operation(at),
             Select(..) | Flag(_) | Guard(..) | Jump | Branch(_) | Switch(_) | Catch | Return | Unreachable => {
                 self.control(at);

@@ -63,7 +63,9 @@ impl<'a> Emitter<'a> {
                     this.masm.check_stack(RSP, slow);
                 })
             }
-            Kind::Poll => self.with_slow_call(at, RuntimeCall::Poll, [None; 2], |this, slow| this.masm.poll(slow)),
+            Kind::Poll | Kind::Probe => {
+                self.with_slow_call(at, RuntimeCall::Poll, [None; 2], |this, slow| this.masm.poll(slow))
+            }
             Kind::Call(target) => self.call(at, target),
             Kind::Runtime(call) => self.runtime_call(at, call),
             Kind::NewMultiArray(class, dimensions) => {
@@ -120,6 +122,10 @@ impl<'a> Emitter<'a> {
                 self.remark(at, || "call".to_owned());
                 self.masm.mov(S32, RAX, method.address() as i32);
             }
+            CallTarget::Copy { method, entry } => {
+                self.remark(at, || "call of a copy".to_owned());
+                self.masm.select_copy(method.address(), entry);
+            }
             CallTarget::Virtual { offset } => {
                 self.remark(at, || "virtual call".to_owned());
                 self.masm.select_virtual(R10, offset);
@@ -129,7 +135,10 @@ impl<'a> Emitter<'a> {
                 self.masm.select_interface(self.stubs, selector as i32);
             }
         }
-        self.masm.call_method();
+        match target {
+            CallTarget::Copy { .. } => self.masm.call(R10),
+            _ => self.masm.call_method(),
+        }
         self.sites.add_call(self.masm.here(), at, SiteKind::JavaCall, self.landing_of(at));
     }
 

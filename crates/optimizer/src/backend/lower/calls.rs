@@ -38,7 +38,7 @@ impl Lowering {
 
     pub(super) fn call(&mut self, node: Value, target: CallTarget, arguments: &[Value]) {
         let state = self.draft.state.take();
-        let class = (!matches!(target, CallTarget::Direct(_))).then(|| {
+        let class = matches!(target, CallTarget::Virtual { .. } | CallTarget::Interface { .. }).then(|| {
             let class = self.intermediate(Type::Int);
             self.load(class, Access::CLASS, &arguments[..1]);
             class

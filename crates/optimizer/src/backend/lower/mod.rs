@@ -147,6 +147,7 @@ impl Lowering {
             Op::StackCheck if !self.checks_stack => self.draft.state = None,
             Op::StackCheck => self.push(Kind::StackCheck),
             Op::Poll => self.push(Kind::Poll),
+            Op::Probe { .. } => self.push(Kind::Probe),
             Op::Jump => self.push(Kind::Jump),
             Op::Branch(test) => {
                 let check = self.check(test, inputs[0], inputs[1]);

@@ -1,0 +1,275 @@
+//! Takes the branches out of a chain of tests whose ways are tiny and come in no clear order, as when a call has
+//! several receivers. Every way is computed, and selects pick the result. Runs after refinements are dropped.
+//!
+//! The ways may start alike, with the same checks and loads, and those are done once. All else in them must be
+//! arithmetic that is safe whichever way is meant.
+
+use rung_events::CodeOutcome;
+use smallvec::SmallVec;
+
+use super::Unit;
+use super::selects::{MIN_PROBABILITY, is_cheap, is_selectable};
+use crate::fold::Question;
+use crate::ir::{BinaryOp, Block, Graph, Node, Op, StateId, Test, Type, Value};
+
+/// About what one mispredicted branch in four costs.
+const MAX_INSTRUCTIONS: usize = 26;
+const MAX_WAYS: usize = 8;
+
+struct Way {
+    block: Block,
+    /// What leads here. Only the last way may have none; if it has one, that is a guard's.
+    test: Option<Question>,
+    /// Without that guard, and the jump.
+    nodes: SmallVec<[Value; 4]>,
+    probability: f32,
+}
+
+struct Chain {
+    head: Block,
+    ways: Vec<Way>,
+    merge: Block,
+    /// Traps unless one of the tests holds.
+    last_guard: Option<Value>,
+    /// How many nodes all ways start with.
+    shared: usize,
+}
+
+/// A phi of the merge, and what each way gives it.
+struct Choice {
+    phi: Value,
+    values: Vec<Value>,
+}
+
+pub(super) fn run(unit: &mut Unit<'_>) -> bool {
+    let Unit { graph, cx, cfg } = unit;
+    let mut has_changed = false;
+    for &head in &cfg.order {
+        let Some(chain) = Chain::at(graph, head) else { continue };
+        let origin = graph[graph.terminator(head)].origin;
+        graph.origin = origin;
+        if let Some(outcome) = chain.flatten_if_it_pays(graph, cx.options.is_eager) {
+            has_changed |= outcome.is_applied();
+            cx.decisions.record("flatten-chains", origin, outcome);
+        }
+    }
+    if has_changed {
+        unit.edges_changed();
+    }
+    has_changed
+}
+
+impl Chain {
+    fn at(graph: &Graph, head: Block) -> Option<Self> {
+        let leads_on = |block: Block| graph[graph.terminator(block)].op == Op::Jump;
+        let way = |block: Block, test, probability| {
+            let nodes = &graph[block].nodes;
+            Way { block, test, nodes: SmallVec::from_slice(&nodes[..nodes.len() - 1]), probability }
+        };
+        let (mut ways, mut link, mut rest) = (Vec::new(), head, 1.0);
+        while !leads_on(link) {
+            let branch = graph.terminator(link);
+            let is_bare = link == head || graph[link].nodes.len() == 1;
+            (is_bare && ways.len() + 1 < MAX_WAYS && matches!(graph[branch].op, Op::Branch(Test::Compare(_))))
+                .then_some(())?;
+            let edges = &graph[link].successors;
+            let taken = edges.iter().position(|edge| leads_on(edge.target))?;
+            let test = Question::of(graph, branch)?.with_outcome(taken == 0);
+            ways.push(way(edges[taken].target, Some(test), rest * edges[taken].probability));
+            (link, rest) = (edges[1 - taken].target, rest * edges[1 - taken].probability);
+        }
+        let tested = ways.first()?.test?.left;
+        let picks_case = |test: Option<Question>| {
+            test.is_some_and(|it| {
+                it.test == Test::EQ
+                    && it.left == tested
+                    && graph[tested].ty == Type::Int
+                    && graph[it.right].op.is_constant()
+            })
+        };
+        let mut last = way(link, None, rest);
+        let last_guard = last.nodes.first().copied().filter(|&node| {
+            matches!(graph[node].op, Op::Guard(..))
+                && picks_case(Question::of(graph, node))
+                && ways.iter().all(|way| picks_case(way.test))
+        });
+        if let Some(guard) = last_guard {
+            last.test = Question::of(graph, guard);
+            last.nodes.remove(0);
+        }
+        ways.push(last);
+        let merge = graph[link].successors[0].target;
+        let meets = |way: &Way| graph[way.block].successors[0].target == merge && graph[way.block].phis.is_empty();
+        let mut chain = ways.iter().all(meets).then_some(Self { head, ways, merge, last_guard, shared: 0 })?;
+        while chain.ways.iter().all(|way| chain.has_next_of_first(graph, way)) {
+            chain.shared += 1;
+        }
+        let is_tiny = chain.ways.iter().all(|way| way.nodes[chain.shared..].iter().all(|&node| is_cheap(graph, node)));
+        // A plain diamond is for `selects`.
+        (is_tiny && (chain.ways.len() > 2 || chain.shared > 0 || last_guard.is_some())).then_some(chain)
+    }
+
+    /// Whether the way's first node that is not yet shared does what that of the first way does.
+    fn has_next_of_first(&self, graph: &Graph, way: &Way) -> bool {
+        let Some((&a, &b)) = self.ways[0].nodes.get(self.shared).zip(way.nodes.get(self.shared)) else { return false };
+        let is_same_op = match (graph[a].op, graph[b].op) {
+            (Op::Guard(a, _), Op::Guard(b, _)) => a == b,
+            (op, other) => op == other && op.is_removable() && graph[a].ty == graph[b].ty,
+        };
+        is_same_op && graph[a].inputs.iter().copied().eq(graph[b].inputs.iter().map(|&input| self.in_first(way, input)))
+    }
+
+    /// The first way's node for one that is shared.
+    fn in_first(&self, way: &Way, value: Value) -> Value {
+        way.nodes[..self.shared].iter().position(|&node| node == value).map_or(value, |at| self.ways[0].nodes[at])
+    }
+
+    fn choices(&self, graph: &Graph) -> Vec<Choice> {
+        let choices = graph[self.merge].phis.iter().map(|&phi| {
+            let of_way =
+                |way: &Way| self.in_first(way, graph.input(phi, graph.predecessor_index(way.block, self.merge)));
+            Choice { phi, values: self.ways.iter().map(of_way).collect() }
+        });
+        choices.filter(|choice| choice.values.iter().any(|&value| value != choice.values[0])).collect()
+    }
+
+    /// The one choice as a common value, if there is one, plus a constant for each way. Selecting the constant is
+    /// cheaper, and a spare constant shows that no test held.
+    fn addends(&self, graph: &Graph, choices: &[Choice]) -> Option<(Option<Value>, Vec<i64>)> {
+        let [Choice { phi, values }] = choices else { return None };
+        let parts = self.ways.iter().zip(values).map(|(way, &value)| match graph.bits_of(value) {
+            Some(constant) => (None, constant),
+            None => {
+                let (base, constant) = graph.as_wrapping_sum(value);
+                (Some(self.in_first(way, base)), constant)
+            }
+        });
+        let (bases, addends): (Vec<_>, Vec<_>) = parts.unzip();
+        (graph[*phi].ty.is_integer() && bases.iter().all(|&base| base == bases[0])).then(|| (bases[0], addends))
+    }
+
+    fn flatten_if_it_pays(&self, graph: &mut Graph, is_eager: bool) -> Option<CodeOutcome> {
+        let (resume, choices) = (resume_point(graph, self.head), self.choices(graph));
+        let is_guard = |&node: &Value| matches!(graph[node].op, Op::Guard(..));
+        let needs_state = self.last_guard.is_some() || self.ways[0].nodes[..self.shared].iter().any(is_guard);
+        if (needs_state && resume.is_none()) || !choices.iter().all(|choice| is_selectable(graph[choice.phi].ty)) {
+            return None;
+        }
+        let is_steady = resume.is_some_and(|node| graph[node].op == Op::Probe { is_steady: true });
+        if !is_eager && (is_steady || self.ways.iter().any(|way| way.probability > 1.0 - MIN_PROBABILITY)) {
+            return Some(CodeOutcome::ChainPredictable);
+        }
+        let addends = self.addends(graph, &choices);
+        let selects = choices.len() + usize::from(self.last_guard.is_some());
+        let cost_of = |way: &Way| if addends.is_some() { 3 } else { way.nodes.len() - self.shared + 2 * selects };
+        let instructions: usize = self.ways.iter().map(cost_of).sum();
+        if instructions > MAX_INSTRUCTIONS {
+            return Some(CodeOutcome::ChainTooCostly {
+                instructions: instructions as u32,
+                limit: MAX_INSTRUCTIONS as u32,
+            });
+        }
+        let state = resume.and_then(|node| graph[node].state);
+        let results = match addends {
+            Some((base, addends)) => vec![self.select_addend(graph, graph[choices[0].phi].ty, base, &addends, state)],
+            None => self.select_values(graph, &choices, state),
+        };
+        self.close(graph, choices.iter().map(|choice| choice.phi).zip(results));
+        Some(CodeOutcome::ChainFlattened { ways: self.ways.len() as u32 })
+    }
+
+    fn select_addend(
+        &self,
+        graph: &mut Graph,
+        ty: Type,
+        base: Option<Value>,
+        addends: &[i64],
+        state: Option<StateId>,
+    ) -> Value {
+        let spare = (0..).find(|spare| !addends.contains(spare)).expect("there are few ways");
+        let values: Vec<Value> = addends.iter().map(|&addend| graph.constant(ty, addend)).collect();
+        let spare = graph.constant(ty, spare);
+        let addend = self.select(graph, &values, spare);
+        self.guard_that_a_test_held(graph, Question::new(Test::NE, addend, spare), state);
+        self.move_nodes_to_head(graph, state);
+        base.map_or(addend, |base| self.emit(graph, Node::new(Op::Binary(BinaryOp::Add), ty, &[base, addend])))
+    }
+
+    fn select_values(&self, graph: &mut Graph, choices: &[Choice], state: Option<StateId>) -> Vec<Value> {
+        let last = self.ways.len() - 1;
+        if let Some(Question { left, right, .. }) = self.ways[last].test {
+            let matched = self.select(graph, &vec![left; last], right);
+            self.guard_that_a_test_held(graph, Question::new(Test::EQ, left, matched), state);
+        }
+        self.move_nodes_to_head(graph, state);
+        choices.iter().map(|choice| self.select(graph, &choice.values[..last], choice.values[last])).collect()
+    }
+
+    /// The value of the first way whose test holds.
+    fn select(&self, graph: &mut Graph, values: &[Value], otherwise: Value) -> Value {
+        self.ways.iter().zip(values).rev().fold(otherwise, |later, (way, &value)| match way.test {
+            Some(Question { test, left, right }) => {
+                self.emit(graph, Node::new(Op::Select(test), graph[value].ty, &[left, right, value, later]))
+            }
+            None => value,
+        })
+    }
+
+    fn guard_that_a_test_held(&self, graph: &mut Graph, question: Question, state: Option<StateId>) {
+        if let Some(guard) = self.last_guard {
+            let mut guard = Node { state, ..graph[guard].clone() };
+            question.write_to(&mut guard);
+            self.emit(graph, guard);
+        }
+    }
+
+    /// A shared guard that fails is held against the first way alone, whose next compile then differs from the rest.
+    fn move_nodes_to_head(&self, graph: &mut Graph, state: Option<StateId>) {
+        for (index, way) in self.ways.iter().enumerate() {
+            for (position, &node) in way.nodes.iter().enumerate() {
+                if index > 0 && position < self.shared {
+                    graph.replace(node, self.ways[0].nodes[position]);
+                } else {
+                    graph[node].state = graph[node].state.and(state);
+                    graph.insert_before_terminator(self.head, node);
+                }
+            }
+            let nodes = &mut graph[way.block].nodes;
+            nodes.drain(..nodes.len() - 1);
+        }
+    }
+
+    /// Leaves the first way, which is empty now, as the only one.
+    fn close(&self, graph: &mut Graph, results: impl Iterator<Item = (Value, Value)>) {
+        let first = self.ways[0].block;
+        let input = graph.predecessor_index(first, self.merge);
+        results.for_each(|(phi, result)| graph[phi].inputs[input] = result);
+        let kept = graph.successors(self.head).position(|way| way == first).expect("the head leads to the first way");
+        // The later links would pass for chains of their own.
+        let mut link = graph[self.head].successors[1 - kept].target;
+        graph.keep_only_successor(self.head, kept);
+        for way in &self.ways[1..self.ways.len() - 1] {
+            let next = graph.successors(link).position(|next| next != way.block).expect("a link has two ways out");
+            graph.keep_only_successor(link, next);
+            link = graph[link].successors[0].target;
+        }
+    }
+
+    fn emit(&self, graph: &mut Graph, node: Node) -> Value {
+        let value = graph.add(node);
+        graph.insert_before_terminator(self.head, value);
+        value
+    }
+}
+
+/// A node near the block's end from whose state the interpreter can do all the rest again.
+fn resume_point(graph: &Graph, block: Block) -> Option<Value> {
+    let mut earlier = graph[block].nodes.iter().rev().skip(1).copied();
+    let is_idle = |op: Op| op.is_removable() || matches!(op, Op::Guard(..));
+    earlier.find(|&node| !is_idle(graph[node].op)).filter(|&node| match graph[node].op {
+        Op::Probe { .. } | Op::Poll => true,
+        // A synchronized method has not locked yet there.
+        Op::StackCheck => graph[node].state.is_some_and(|state| graph[state].lock.is_none()),
+        _ => false,
+    })
+}

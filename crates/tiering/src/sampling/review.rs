@@ -1,0 +1,60 @@
+//! Finds the calls whose receivers are not those that their code was compiled for, and what to compile about it.
+
+use rung_abi::code::Instruction;
+use rung_runtime::stack::SampledFrame;
+
+use super::{Mix, Sample, large_groups, window};
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Finding {
+    pub call: Instruction,
+    /// The frame whose code should be compiled: the call's own, or that of a caller with receivers of its own.
+    pub culprit: SampledFrame,
+}
+
+/// `expected_at` gives the mix that a probe's code was compiled for, from the frames within that code.
+pub(super) fn findings<'s>(
+    samples: impl Iterator<Item = &'s Sample>,
+    expected_at: impl Fn(&[SampledFrame]) -> Option<Mix>,
+    by_caller: bool,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (path, samples) in large_groups(samples.map(|sample| (&sample.stack[..=end_of_code(sample, 0)], sample))) {
+        let Some(expected) = expected_at(path) else { continue };
+        let mut culprits = Vec::new();
+        if by_caller {
+            find_callers(&samples, path.len(), &[&expected, &Mix::of(&samples)], &mut culprits);
+        }
+        if has_changed_for_good(&samples, &expected) {
+            culprits.extend(path.last());
+        }
+        findings.extend(culprits.into_iter().map(|culprit| Finding { call: path[0].at, culprit }));
+    }
+    findings
+}
+
+/// The depth of the frame that the one at `depth` is inlined in, or as far as the sample goes.
+fn end_of_code(sample: &Sample, depth: usize) -> usize {
+    (depth..sample.stack.len()).find(|&at| !sample.stack[at].is_inlined).unwrap_or(sample.stack.len() - 1)
+}
+
+/// Two windows in a row agree with each other, and not with the code.
+fn has_changed_for_good(samples: &[&Sample], expected: &Mix) -> bool {
+    let Some((newer, rest)) = window(samples) else { return false };
+    let Some((older, _)) = window(rest) else { return false };
+    let (newer, older) = (Mix::of(newer), Mix::of(older));
+    newer.is_narrow() && newer.differs_from(expected) && older.differs_from(expected) && !newer.differs_from(&older)
+}
+
+/// Finds the nearest callers, from `depth` on, under which the call has mostly one class and not the `usual` mixes.
+fn find_callers(samples: &[&Sample], depth: usize, usual: &[&Mix; 2], found: &mut Vec<SampledFrame>) {
+    let callers = samples.iter().filter_map(|&sample| Some((sample.stack.get(depth)?.at, sample)));
+    for (_, samples) in large_groups(callers) {
+        let mix = Mix::of(&samples);
+        if mix.has_dominant_class() && usual.iter().all(|usual| mix.differs_from(usual)) {
+            found.push(samples[0].stack[end_of_code(samples[0], depth)]);
+        } else if !mix.has_dominant_class() {
+            find_callers(&samples, depth + 1, usual, found);
+        }
+    }
+}
