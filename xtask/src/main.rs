@@ -3,6 +3,7 @@
 mod applications;
 mod bench;
 mod fuzz;
+mod inlining;
 mod jdk;
 mod tools;
 
@@ -32,6 +33,10 @@ enum Task {
     BenchScaling(bench::scaling::Options),
     /// Draw the chart of the dispatch suite from saved results
     BenchChart(bench::chart::Options),
+    /// Fit the inliner's size estimate to the code of real workloads, and count the bytes of their profiles
+    Sizes(inlining::WorkloadOptions),
+    /// Run real workloads with the inliner's limits at several values, and plot time and code size
+    Sweep(inlining::sweep::Options),
     /// Run generated programs on HotSpot and on Rung, and explain any difference
     Fuzz(fuzz::Options),
     /// Run real jobs of Debian's Java packages on HotSpot and on Rung, and compare the results
@@ -46,6 +51,8 @@ fn main() -> ExitCode {
         Task::BenchPasses(options) => bench::passes::run(&options),
         Task::BenchScaling(options) => bench::scaling::run(&options),
         Task::BenchChart(options) => bench::chart::run(&options),
+        Task::Sizes(options) => inlining::sizes::run(&options),
+        Task::Sweep(options) => inlining::sweep::run(&options),
         Task::Applications(options) => applications::run(&options),
         Task::Fuzz(options) => fuzz::run(&options).map_err(|error| error as _),
     };

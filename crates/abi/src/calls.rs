@@ -26,6 +26,8 @@ runtime_calls! {
     StackCheck,
     /// The slow path of a back edge.
     Poll,
+    /// The slow path of a probe, which samples the receiver of the call that follows.
+    Probe,
     /// `Method::calls_left` went negative.
     CallsCounted,
     /// `Method::loops_left` went negative `-> 0, or code to jump to` with this frame's `rbp`, at the loop header.

@@ -64,7 +64,7 @@ pub struct Instruction {
     pub bci: u16,
 }
 
-/// A poll ahead of a call that dispatches. Its site has the receiver among its operands, for the runtime to sample.
+/// Stands ahead of a call that dispatches. Its site has the receiver among its operands, for the runtime to sample.
 #[derive(Clone, Debug)]
 pub struct Probe {
     /// The call, then those that it is inlined in.

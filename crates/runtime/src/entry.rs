@@ -60,8 +60,11 @@ fn function_of(call: RuntimeCall) -> RuntimeFunction {
     match call {
         StackCheck => entry!(|t, lowest| stack_check(t, lowest.0 as usize)),
         Poll => entry!(|t| {
-            t.sample_if_wanted();
             t.poll_and_heed().inspect_err(|_| t.is_throwing.set(true))?;
+            Ok(0)
+        }),
+        Probe => entry!(|t| {
+            t.sample_if_wanted();
             Ok(0)
         }),
         CallsCounted => entry!(|t| {

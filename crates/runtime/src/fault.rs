@@ -1,4 +1,4 @@
-//! Hardware faults: implicit null checks, mapped files that have shrunk, and the report of a crash.
+//! Hardware faults: implicit null checks, probes, mapped files that have shrunk, and the report of a crash.
 
 use std::ffi::{c_int, c_void};
 use std::fmt::Write as _;
@@ -6,7 +6,7 @@ use std::io::Write as _;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rung_abi::calls::RuntimeCall;
-use rung_abi::memory_map::{CODE_CACHE, HEAP, NULL_GUARD};
+use rung_abi::memory_map::{CODE_CACHE, HEAP, NULL_GUARD, PROBE_BYTES, PROBE_PAGE};
 
 use crate::{Thread, vm};
 
@@ -35,6 +35,10 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
     }
     let [pc, sp, fp] = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|register| register as usize);
     let at = registers[pc] as usize;
+    if signal == libc::SIGSEGV && address == PROBE_PAGE.start && is_probe(at) {
+        registers[pc] += PROBE_BYTES as i64 + i64::from(probe_word(at, 1));
+        return;
+    }
     if signal == libc::SIGSEGV && NULL_GUARD.contains(&address) && CODE_CACHE.contains(&at) {
         let stubs = &vm().stubs;
         if stubs.interpreter.code.contains(&(at as u32)) {
@@ -68,6 +72,19 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
         return;
     }
     report_crash(signal, address, at, registers[fp] as usize);
+}
+
+/// Only `Unsafe` could make another instruction name the page, and it does so through a register.
+fn is_probe(at: usize) -> bool {
+    CODE_CACHE.contains(&at)
+        && CODE_CACHE.contains(&(at + PROBE_BYTES))
+        && probe_word(at, 2) as usize == PROBE_PAGE.start
+}
+
+/// A probe ends in two words: the page's address, and the distance to the slow path.
+fn probe_word(at: usize, from_end: usize) -> i32 {
+    // SAFETY: the whole code cache is readable.
+    unsafe { std::ptr::with_exposed_provenance::<i32>(at + PROBE_BYTES - 4 * from_end).read_unaligned() }
 }
 
 /// The decoder may allocate, which is safe here because generated code holds no lock of the allocator.

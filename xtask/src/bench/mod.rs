@@ -10,7 +10,7 @@ mod runner;
 pub mod scaling;
 mod suites;
 
-fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
+pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let logarithms: Vec<f64> = values.into_iter().map(f64::ln).collect();
     (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
 }

@@ -201,7 +201,6 @@ pub enum Kind {
     Guard(Check, Trap),
     StackCheck,
     Poll,
-    /// A poll that no copy of its block leaves out, since that would skew its samples.
     Probe,
 
     Jump,

@@ -100,7 +100,7 @@ pub enum Op {
     StackCheck,
     /// A safepoint poll. The state re-executes.
     Poll,
-    /// A poll ahead of a call that dispatches, at which the runtime samples the receiver. The state re-executes.
+    /// Stands ahead of a call that dispatches, and now and then the runtime samples the receiver. The state re-executes.
     /// If `is_steady`, the class has mostly been the same as the time before.
     Probe {
         is_steady: bool,

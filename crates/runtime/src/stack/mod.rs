@@ -16,8 +16,7 @@ use std::sync::atomic::Ordering;
 pub(crate) use roots::ReferenceMaps;
 use rung_abi::code::{OptimizedTables, Scope, Site, Trace};
 use rung_abi::frame::{self, SavedRegisters};
-pub(crate) use samples::Burst;
-pub use samples::{ReceiverSample, SampledFrame};
+pub use samples::{ReceiverSample, SampledFrame, request_samples};
 
 use crate::code::CompiledCode;
 use crate::thread::Stopped;

@@ -37,7 +37,6 @@ pub struct ThreadState {
     stack_limit: usize,
     pub(crate) parker: parker::Parker,
     pub(crate) requests: requests::Requests,
-    pub(crate) burst: crate::stack::Burst,
     pub statistics: ThreadStatistics,
     /// The address of the monitor that the thread waits on or for; 0 if there is none.
     pub(crate) awaited_monitor: Cell<usize>,

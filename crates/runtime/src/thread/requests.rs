@@ -77,12 +77,11 @@ impl Thread {
 
     /// The slow path of a poll. A request keeps polls slow until it has been heeded.
     pub(crate) fn poll_and_heed(&mut self) -> JResult<()> {
-        self.burst.count_poll();
         self.poll();
         let result = self.heed_requests();
         // A safepoint that begins meanwhile sets its flag first and the limit second, so one of the two is seen.
         self.abi.stack_limit.store(self.stack_limit, Ordering::SeqCst);
-        if crate::vm().world.is_stopping() || self.requests.any() || self.burst.is_on() {
+        if crate::vm().world.is_stopping() || self.requests.any() {
             self.abi.stack_limit.store(usize::MAX, Ordering::SeqCst);
         }
         result

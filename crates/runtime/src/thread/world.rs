@@ -35,15 +35,6 @@ impl World {
         self.threads.lock().retain(|other| !std::ptr::eq(&**other, state));
     }
 
-    /// Asks the threads that are running for a burst of samples, unless the world is being stopped.
-    pub fn request_samples(&self) {
-        let Some(threads) = self.threads.try_lock() else { return };
-        for thread in threads.iter().filter(|thread| !thread.is_safe.load(Ordering::Relaxed)) {
-            thread.burst.start();
-            thread.abi.stack_limit.store(usize::MAX, Ordering::SeqCst);
-        }
-    }
-
     #[inline]
     pub(super) fn is_stopping(&self) -> bool {
         self.is_stopping.load(Ordering::SeqCst)

@@ -26,7 +26,7 @@ use rung_abi::code::Instruction;
 use rung_optimizer::ir::{ClassRef, MethodRef};
 use rung_runtime::code::CompiledCode;
 use rung_runtime::method::PolicyState;
-use rung_runtime::stack::{ReceiverSample, SampledFrame};
+use rung_runtime::stack::{ReceiverSample, SampledFrame, request_samples};
 use rung_runtime::{Method, vm};
 
 use crate::Tiering;
@@ -35,6 +35,9 @@ use crate::queue::Task;
 
 /// While no samples come, the ticks slow down to this many times their length.
 const MAX_SLOWDOWN: u32 = 32;
+/// They also slow down by one length for each so many since the last revision, but only this far.
+const QUIET_TICKS: u64 = 128;
+const MAX_QUIET_SLOWDOWN: u64 = 4;
 const KEPT_SAMPLES: usize = 4096;
 const TICKS_FOR_A_REVIEW: u64 = 4;
 /// After its first revision, code is left alone for this many ticks. Each further one doubles that.
@@ -132,25 +135,28 @@ impl Tiering {
     }
 
     fn sample_for_ever(&'static self) {
-        let (mut slowdown, mut reviewed) = (1, 0);
+        let (mut slowdown, mut reviewed, mut revised) = (1, 0, 0);
         loop {
             let tick = self.sampler.tick.fetch_add(1, Relaxed) + 1;
             // Methods that have no tier 2 code yet gain more from a compile.
             let is_busy = self.queue.length_per_thread() > 0;
             if !is_busy {
-                vm().world.request_samples();
+                request_samples();
             }
             std::thread::sleep(self.thresholds.tick * slowdown);
             let has_sampled = self.sampler.has_sample_since(tick);
-            slowdown = if has_sampled || is_busy { 1 } else { (2 * slowdown).min(MAX_SLOWDOWN) };
+            let when_sampling = (1 + (tick - revised) / QUIET_TICKS).min(MAX_QUIET_SLOWDOWN) as u32;
+            slowdown = if has_sampled || is_busy { when_sampling } else { (2 * slowdown).min(MAX_SLOWDOWN) };
             if has_sampled && tick >= reviewed + TICKS_FOR_A_REVIEW {
                 reviewed = tick;
-                self.review(tick);
+                revised = if self.review(tick) { tick } else { revised };
             }
         }
     }
 
-    fn review(&'static self, tick: u64) {
+    /// Says whether it asked for a compile.
+    fn review(&'static self, tick: u64) -> bool {
+        let mut has_revised = false;
         let _no_unloading = vm().hold_metadata();
         let samples = self.sampler.snapshot();
         let by_caller = self.options.optimizer.enables("specialize-for-callers");
@@ -158,8 +164,10 @@ impl Tiering {
             let Some(task) = task_for(culprit) else { continue };
             if claim_for_revision(task.state(), tick) {
                 self.enqueue(task.revising_for(Method::from_low(call.method).position(call.bci)));
+                has_revised = true;
             }
         }
+        has_revised
     }
 }
 

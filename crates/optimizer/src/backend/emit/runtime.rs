@@ -63,9 +63,8 @@ impl<'a> Emitter<'a> {
                     this.masm.check_stack(RSP, slow);
                 })
             }
-            Kind::Poll | Kind::Probe => {
-                self.with_slow_call(at, RuntimeCall::Poll, [None; 2], |this, slow| this.masm.poll(slow))
-            }
+            Kind::Probe => self.with_slow_call(at, RuntimeCall::Probe, [None; 2], |this, slow| this.masm.probe(slow)),
+            Kind::Poll => self.with_slow_call(at, RuntimeCall::Poll, [None; 2], |this, slow| this.masm.poll(slow)),
             Kind::Call(target) => self.call(at, target),
             Kind::Runtime(call) => self.runtime_call(at, call),
             Kind::NewMultiArray(class, dimensions) => {

@@ -7,7 +7,7 @@ use super::{Allocated, Emitter, FIRST};
 use crate::ir::SwitchId;
 
 /// Fewer cases than this are quicker to test one by one.
-const MIN_TABLE_CASES: usize = 5;
+const MIN_TABLE_CASES: usize = 9;
 /// A table has at most this many entries for each case.
 const MAX_TABLE_SPARSENESS: i64 = 8;
 /// A case that takes this part of what is left is tested before the search goes on.

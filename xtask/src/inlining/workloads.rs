@@ -1,0 +1,129 @@
+//! Runs a folder of workloads on Rung, and reads their times and JIT logs. docs/inlining.md has the folder's format.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::Deserialize;
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::{Result, jdk, tools};
+
+const JARS: &str = "/usr/share/java";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Has a subfolder with a workload.toml for each workload
+    folder: PathBuf,
+    /// The workloads to run [default: all]
+    names: Vec<String>,
+    /// How often each process repeats its work
+    #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    iterations: u32,
+    /// The vm-cli to use [default: a release build]
+    #[arg(long)]
+    vm: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+struct Description {
+    main: String,
+    #[serde(default)]
+    classpath: Vec<String>,
+    #[serde(default)]
+    vm_options: Vec<String>,
+}
+
+pub struct Workload {
+    pub name: String,
+    vm: PathBuf,
+    arguments: Vec<std::ffi::OsString>,
+    _classes: TempDir,
+}
+
+/// A `compile` line of the JIT log.
+#[derive(Deserialize)]
+pub struct Compile {
+    pub method: String,
+    pub descriptor: String,
+    pub tier: u8,
+    pub code_bytes: f64,
+    pub estimated_bytes: Option<f64>,
+    pub operations: Option<BTreeMap<String, f64>>,
+    pub profile_bytes: u64,
+    pub profile_sites: u64,
+    pub profile_tables: u64,
+}
+
+pub struct Run {
+    /// The median of the last third of the iterations.
+    pub steady_nanos: f64,
+    pub stdout: Vec<u8>,
+    pub compiles: Vec<Compile>,
+}
+
+impl Options {
+    /// Compiles the workloads' drivers.
+    pub fn prepare(&self) -> Result<Vec<Workload>> {
+        let shown = self.folder.display();
+        let mut folders = files_in(&self.folder)?;
+        folders.retain(|folder| folder.join("workload.toml").is_file());
+        if let Some(name) = self.names.iter().find(|name| !folders.iter().any(|folder| folder.ends_with(name))) {
+            return Err(format!("there is no workload {name} in {shown}").into());
+        }
+        if folders.is_empty() {
+            return Err(format!("no subfolder of {shown} has a workload.toml").into());
+        }
+        folders.retain(|folder| self.names.is_empty() || self.names.iter().any(|name| folder.ends_with(name)));
+        let javac = jdk::find_or_install()?.tool("javac");
+        let vm = self.vm.clone().map_or_else(tools::build_vm, Ok)?;
+        folders.iter().map(|folder| self.prepare_one(folder, &javac, &vm)).collect()
+    }
+
+    fn prepare_one(&self, folder: &Path, javac: &Path, vm: &Path) -> Result<Workload> {
+        let file = folder.join("workload.toml");
+        let description: Description =
+            toml::from_str(&fs::read_to_string(&file)?).map_err(|error| format!("{}: {error}", file.display()))?;
+        let jars: Vec<PathBuf> = description.classpath.iter().map(|jar| Path::new(JARS).join(jar)).collect();
+        if let Some(missing) = jars.iter().find(|jar| !jar.exists()) {
+            return Err(format!("{} needs {}, which is not installed", file.display(), missing.display()).into());
+        }
+        let classes = tempfile::tempdir()?;
+        let class_path = std::env::join_paths([classes.path().to_owned(), folder.to_owned()].into_iter().chain(jars))?;
+        let mut sources = files_in(folder)?;
+        sources.retain(|path| path.extension() == Some("java".as_ref()));
+        let mut compile = Command::new(javac);
+        compile.args(["-encoding", "UTF-8", "-proc:none", "-d"]).arg(classes.path());
+        tools::run(compile.arg("-cp").arg(&class_path).args(sources))?;
+        let tail = ["-cp".into(), class_path, description.main.into(), self.iterations.to_string().into()];
+        let arguments = description.vm_options.into_iter().map(Into::into).chain(tail).collect();
+        let name = folder.file_name().unwrap_or_default().display().to_string();
+        Ok(Workload { name, vm: vm.to_owned(), arguments, _classes: classes })
+    }
+}
+
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).map_err(|error| format!("cannot read {}: {error}", folder.display()))?;
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+impl Workload {
+    pub fn run(&self, vm_options: &[String]) -> Result<Run> {
+        let log = NamedTempFile::new()?;
+        let mut command = Command::new(&self.vm);
+        command.args(vm_options).arg("--jit-log").arg(log.path()).args(&self.arguments).stdin(Stdio::null());
+        let output = command.output().map_err(|error| format!("cannot run {}: {error}", self.vm.display()))?;
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let times: Vec<f64> = stderr.lines().filter_map(|line| line.strip_prefix("time ")?.parse().ok()).collect();
+        if !output.status.success() || times.is_empty() {
+            return Err(format!("{} gave no times with {vm_options:?} ({})\n{stderr}", self.name, output.status).into());
+        }
+        let steady_nanos = super::quantile(times.iter().rev().take(times.len().div_ceil(3)).copied(), 0.5);
+        let log = fs::read_to_string(log.path())?;
+        let compiles = log.lines().filter(|line| line.starts_with(r#"{"event":"compile","#)).map(serde_json::from_str);
+        Ok(Run { steady_nanos, stdout: output.stdout, compiles: compiles.collect::<serde_json::Result<_>>()? })
+    }
+}
