@@ -58,14 +58,15 @@ impl Builder<'_> {
             recursion += u32::from(site.method == method && info.hint != InlineHint::Adapter);
         }
         refuse_if(depth > MAX_DEPTH, Refusal::TooDeep { limit: MAX_DEPTH })?;
+        // A stream reaches its loop, and then each stage, through layers that are only there to be inlined.
+        let layers =
+            self.inliner.calls_around(id).filter(|&call| self.inliner.records[call].is_guided_by_samples()).count();
         refuse_if(
-            forced.is_none() && unforced_depth > options.inline_depth,
+            forced.is_none() && unforced_depth > options.inline_depth + layers as u32,
             Refusal::TooDeep { limit: options.inline_depth },
         )?;
         // The stages of a pipeline share their methods. Samples show each to be one more stage, and not a loop.
-        let is_sampled =
-            self.inliner.records[id].profile.as_ref().is_some_and(|it| it.is_sampled && it.only_class().is_some());
-        let is_bounded = is_sampled || self.lead(id, method).is_some() || forced == Some(InlineReason::ForcedByJdk);
+        let is_bounded = self.inliner.records[id].is_guided_by_samples() || forced == Some(InlineReason::ForcedByJdk);
         let may_recur = recursion <= options.inline_recursion || is_bounded;
         refuse_if(!may_recur, Refusal::Recursive { limit: options.inline_recursion })?;
         let size = self.graph.nodes.len() as u32;

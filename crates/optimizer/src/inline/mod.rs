@@ -10,6 +10,7 @@ mod context;
 mod cost;
 mod polymorphic;
 mod queue;
+mod receivers;
 mod report;
 mod size;
 
@@ -77,6 +78,14 @@ struct Record {
 }
 
 impl Record {
+    /// Whether samples of this very path name the call's one receiver, or show that it leads to such a call.
+    fn is_guided_by_samples(&self) -> bool {
+        let has_one_receiver = self.profile.as_ref().is_some_and(|it| it.is_sampled && it.only_class().is_some());
+        let is_callee =
+            |lead: &Lead| self.callee == Callee::Direct(lead.callee) || matches!(self.callee, Callee::Dispatched(_));
+        has_one_receiver || self.leads.iter().any(is_callee)
+    }
+
     /// Whether this is a call whose tests leave no receiver to a real call.
     fn is_replaced_by_arms(&self) -> bool {
         matches!(self.callee, Callee::Dispatched(_))
@@ -116,9 +125,13 @@ impl Inliner {
         })
     }
 
-    /// The call's site, then those of the calls that it is inlined in.
+    /// The call, then those that it is inlined in.
+    fn calls_around(&self, id: CallId) -> impl Iterator<Item = CallId> {
+        std::iter::successors(Some(id), |&call| self.records[call].site.inside)
+    }
+
     pub fn sites_around(&self, id: CallId) -> impl Iterator<Item = &Site> {
-        std::iter::successors(Some(&self.records[id].site), |site| site.inside.map(|outer| &self.records[outer].site))
+        self.calls_around(id).map(|call| &self.records[call].site)
     }
 }
 

@@ -13,6 +13,8 @@ use crate::ir::{Alias, Block, CallId, Cfg, Facts, Op, Type, Value};
 
 /// What a call that is not bound yet is taken to add.
 const UNKNOWN_GROWTH: u32 = 60;
+/// Samples come from where the time goes, however seldom the calls on the way there are made.
+const SAMPLED_PRIORITY: f32 = 1000.0;
 
 /// Ordered by priority, which is a float's bits, and then by age: results are known before the calls that use them.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +24,7 @@ impl Builder<'_> {
     pub(super) fn enqueue(&mut self, id: CallId) {
         let record = &self.inliner.records[id];
         let frequency = record.place.map_or(0.0, |(_, block)| self.graph[block].frequency);
+        let frequency = if record.is_guided_by_samples() { frequency * SAMPLED_PRIORITY } else { frequency };
         let growth = match record.callee {
             Callee::Direct(method) => self.growth(method),
             Callee::Dispatched(_) => UNKNOWN_GROWTH,

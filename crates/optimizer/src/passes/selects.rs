@@ -1,6 +1,7 @@
 //! Turns a small diamond into selects where its branch would often be mispredicted, and removes one that does
 //! nothing. Runs after refinements are dropped, so it moves no loads.
 
+use rung_abi::class::SECONDARY;
 use rung_events::CodeOutcome;
 use smallvec::SmallVec;
 
@@ -41,7 +42,7 @@ fn flatten(graph: &mut Graph, block: Block) -> Option<()> {
     let pays =
         differing.iter().all(|(_, values)| is_flag(values)) || yes.probability.min(no.probability) >= MIN_PROBABILITY;
     let is_possible = differing.iter().all(|&(phi, _)| is_selectable(graph[phi].ty))
-        && (differing.is_empty() || !matches!(test, Test::Subtype { .. }));
+        && (differing.is_empty() || is_one_comparison(graph, test, graph[branch].inputs[1]));
     if !pays || !is_possible || differing.len() > MAX_SELECTS {
         return None;
     }
@@ -58,6 +59,12 @@ fn flatten(graph: &mut Graph, block: Block) -> Option<()> {
     }
     graph.keep_only_successor(block, 0);
     Some(())
+}
+
+/// A test for an interface, or for a class far down the hierarchy, takes branches of its own.
+fn is_one_comparison(graph: &Graph, test: Test, right: Value) -> bool {
+    let is_in_display = || graph.class_of_constant(right).is_some_and(|class| class.check_offset != SECONDARY);
+    !matches!(test, Test::Subtype { .. }) || is_in_display()
 }
 
 /// Where a block leads, if it is safe and cheap to run whether or not it is wanted.

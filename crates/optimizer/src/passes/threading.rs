@@ -7,10 +7,9 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::Unit;
-use crate::build::RARELY;
 use crate::context::Context;
 use crate::fold::Question;
-use crate::ir::{Block, Cfg, Edge, Graph, Id, Node, Op, StateId, Table, Type, Value};
+use crate::ir::{Block, Cfg, Edge, Graph, Id, Op, StateId, Table, Value};
 
 /// A merge to thread, and the answer that each of its predecessors knows.
 struct Merge {
@@ -80,14 +79,8 @@ fn answers(graph: &mut Graph, cx: &Context<'_>, block: Block) -> Option<SmallVec
 
 /// Makes a guard that opens the block into a branch to a trap, and says whether there was one.
 fn guard_to_branch(graph: &mut Graph, block: Block) -> bool {
-    let guard = graph[block].nodes[0];
-    let Node { op: Op::Guard(test, trap), inputs, state, .. } = graph[guard].clone() else { return false };
-    let (passed, failed) = (graph.split_block(block, 0), graph.new_block(0.0));
-    graph[guard] = Node::new(Op::Anchor, Type::Void, &[]);
-    graph.terminate(failed, Node { state, ..Node::new(Op::Trap(trap), Type::Void, &[]) }, &[]);
-    let never = RARELY * RARELY;
-    graph.terminate(block, Node::new(Op::Branch(test), Type::Void, &inputs), &[(passed, 1.0 - never), (failed, never)]);
-    true
+    let is_guard = matches!(graph[graph[block].nodes[0]].op, Op::Guard(..));
+    is_guard.then(|| graph.guard_to_branch(block, 0)).is_some()
 }
 
 struct Splitter {
