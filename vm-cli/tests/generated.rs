@@ -17,7 +17,9 @@ fn runner() -> Runner {
 fn agree(mode: &str) -> Coverage {
     static BATCH: LazyLock<Batch> =
         LazyLock::new(|| Batch::prepare(&runner().jdk, (0..PROGRAMS).map(Case::generate).collect()).unwrap());
-    let (findings, coverage) = runner().survey(&BATCH, Mode::named(mode).unwrap()).unwrap();
+    let named = Mode::named(mode).unwrap();
+    let result = if mode == "heap" { runner().survey(&BATCH, named) } else { runner().check(&BATCH, named, &[]) };
+    let (findings, coverage) = result.unwrap();
     assert!(findings.is_empty(), "`cargo xtask fuzz {PROGRAMS} --seed 0 --modes {mode}` explains {findings:#?}");
     coverage
 }
@@ -36,6 +38,9 @@ fn tier2_agrees_with_hotspot_and_runs_most_of_the_calls() {
     assert!(coverage.optimized_calls > coverage.calls / 2, "{coverage:?}");
     assert!(coverage.osr_compiles > 0 && coverage.inlined_deopts > 0, "{coverage:?}");
     assert!(coverage.invalidations.contains_key("new_implementation"), "{coverage:?}");
+    for pass in ["inline", "remove-allocations", "hoist-range-checks", "unroll-loops", "drop-polls"] {
+        assert!(coverage.decisions.keys().any(|it| it.pass == pass && !it.is_declined), "{pass} in {coverage:?}");
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ pub struct Options {
     /// The first program's seed; default: from the clock
     #[arg(long)]
     seed: Option<u32>,
-    /// Only these modes, with commas: tier0, tier1, tier2, compile, calls, deopt, gc, heap
+    /// Run every program in these modes only, with commas: tier0, tier1, tier2, compile, calls, deopt, gc, heap
     #[arg(long, value_delimiter = ',', value_parser = Mode::named)]
     modes: Vec<&'static Mode>,
     /// Test this executable, and build none
@@ -29,8 +29,8 @@ pub struct Options {
     /// Batches that run at once; default: one for each core
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Programs in one process
-    #[arg(long, value_name = "N", default_value = "100")]
+    /// The most programs in one process
+    #[arg(long, value_name = "N", default_value = "250")]
     batch: NonZeroUsize,
     /// How long one program may take
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
@@ -82,17 +82,21 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn campaign(runner: &Runner, modes: &[&'static Mode], first: u64, options: &Options) -> Result<Tally> {
     let end = first.saturating_add(options.programs.get() as u64);
-    let starts = Mutex::new((first..end).step_by(options.batch.get()));
+    let jobs = options.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
+    let size = options.programs.get().div_ceil(jobs.get()).min(options.batch.get());
+    let starts = Mutex::new((first..end).step_by(size));
     let tally = Mutex::new(Tally { coverage: vec![Default::default(); modes.len()], ..Tally::default() });
     let tally_now = || tally.lock().expect("no worker panics");
     let next_start = || starts.lock().expect("no worker panics").next();
     let work = || -> Result<()> {
         while let Some(start) = next_start() {
-            let batch =
-                Batch::prepare(&runner.jdk, (start..end).take(options.batch.get()).map(Case::generate).collect())?;
+            let batch = Batch::prepare(&runner.jdk, (start..end).take(size).map(Case::generate).collect())?;
             for (index, &mode) in modes.iter().enumerate() {
                 let started = Instant::now();
-                let (findings, coverage) = runner.survey(&batch, mode)?;
+                let (findings, coverage) = match options.modes.is_empty() {
+                    true => runner.survey(&batch, mode)?,
+                    false => runner.check(&batch, mode, &[])?,
+                };
                 let mut tally = tally_now();
                 tally.coverage[index].0.add(&coverage);
                 tally.coverage[index].1 += started.elapsed();
@@ -107,7 +111,6 @@ fn campaign(runner: &Runner, modes: &[&'static Mode], first: u64, options: &Opti
         }
         Ok(())
     };
-    let jobs = options.jobs.map_or_else(std::thread::available_parallelism, Ok)?;
     std::thread::scope(|scope| {
         let workers: Vec<_> = (0..jobs.get()).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect("no worker panics"))

@@ -38,7 +38,7 @@ impl Batch {
         let mut batch = Self { cases, expected: Vec::new(), folder: tempfile::tempdir()? };
         Self::write(jdk, &batch.cases, batch.folder())?;
         let mut java = Command::new(jdk.tool("java"));
-        java.args(["-Xint", "-XX:+UseSerialGC", "-Xss512k"]);
+        java.args(["-Xint", "-XX:+UseSerialGC", "-Xss256k"]);
         for (outcome, case) in
             process::run(&mut java, batch.folder(), &batch.cases, REFERENCE_PATIENCE)?.into_iter().zip(&batch.cases)
         {

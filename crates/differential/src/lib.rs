@@ -60,7 +60,7 @@ pub struct Finding {
 }
 
 impl Runner {
-    /// Runs a new batch in one mode: all of it, unless the mode is slow.
+    /// Runs a new batch in one mode: the part of it that a campaign does.
     pub fn survey(&self, batch: &Batch, mode: &Mode) -> Result<(Vec<Finding>, Coverage)> {
         self.check_first(mode.sample(batch.cases.len()), batch, mode, &[])
     }

@@ -84,7 +84,7 @@ impl<'a> Method<'a> {
         use Theme::*;
         let theme = random.weighted(&[
             (2, Arithmetic),
-            (4, Arrays),
+            (6, Arrays),
             (5, Objects),
             (3, Calls),
             (3, Exceptions),

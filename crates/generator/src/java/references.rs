@@ -36,6 +36,10 @@ impl Method<'_> {
             Type::Base => format!("pool[{} & {}]", self.int(0), self.random.word("1 3 7 7")),
             Type::Op if self.random.one_in(2) => format!("((Op) {})", self.expression(Type::Base, 0)),
             Type::Cell if self.random.one_in(3) => "FIXED".into(),
+            // Another name for it, of which a compiler knows nothing.
+            Type::Cell | Type::Array(_) if self.random.one_in(8) => {
+                format!("(({}) pass({}))", of.name(), of.stand_in())
+            }
             _ => of.stand_in(),
         }
     }

@@ -12,7 +12,7 @@
 //! | `$K`, `$L` | a class that is a `Shape`, and any class literal |
 //! | `$S` | a statement |
 //! | `$T` | a numeric type, the same throughout |
-//! | `$t`, `$a`, `$l`, `$F` | a value and an array of that type, its letter, and its letter as a capital |
+//! | `$t`, `$q`, `$a`, `$l`, `$F` | a value, a constant and an array of that type, its letter, and its letter as a capital |
 //! | `$Y`, `$W`, `$g` | its box, the method that gives arrays of any length, and what turns it into a checksum's bits |
 
 use std::collections::HashMap;
@@ -83,6 +83,7 @@ impl Method<'_> {
             'X' => return self.rarely_without_branch("1", "0"),
             'Y' => return number.box_name().into(),
             'g' => return number.to_bits().into(),
+            'q' => return self.constant(number),
             'l' => return number.letter().into(),
             _ => unreachable!("a template has the unknown hole ${letter}"),
         };

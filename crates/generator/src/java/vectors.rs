@@ -27,13 +27,16 @@ impl Method<'_> {
     pub fn vector_loop(&mut self) -> Option<String> {
         self.afford(COST).then_some(())?;
         let (random, of) = (self.random, self.element_type());
-        let other = if random.one_in(3) { self.element_type() } else { of };
-        let (has_offsets, is_plain) = (random.one_in(2), random.one_in(2));
-        let second_target = random.pick(&['a', 'a', 'b', 'c']);
+        let other = if random.one_in(2) { self.element_type() } else { of };
+        let (has_offsets, is_plain) = (random.one_in(2), !random.one_in(3));
+        let second_target = random.pick(&['a', 'b', 'c', 'c']);
         let kernel = Kernel { random, name: self.name("k"), of, other, second_target, has_offsets, is_plain };
         let (i, name, other) = (&kernel.name, of.name(), other.name());
         let size = if has_offsets { format!("{i}n + {MARGIN}") } else { format!("{i}n") };
-        let mut text = format!("{{\nint {i}n = {};\n", random.weighted(&[(6, "length(x)"), (1, "64"), (1, "37")]));
+        let mut text = format!(
+            "{{\nint {i}n = {};\n",
+            random.weighted(&[(6, "length(x)"), (1, "64"), (1, "37"), (1, "200 + (x & 63)")])
+        );
         let fresh = format!("{name}s({size}, ~x)");
         let second = match random.below(6) {
             0 => format!("{i}a"),
@@ -47,7 +50,7 @@ impl Method<'_> {
         text += &format!("{other}[] {i}c = {other}s(Math.max(0, {size} + {shortfall}), x >> 1);\n");
         let sum = random.pick(&[of, of, Int, Long]);
         text += &format!("{name} {i}k = {};\n{} {i}r = {};\n", self.value(of, 0), sum.name(), self.value(sum, 0));
-        text += &format!("int {i}o = x >> 5 & {}, {i}u = x >> 10, {i} = 0;\n", random.word("1 3 7 31"));
+        text += &format!("int {i}o = x >> 5 & {}, {i}u = x >> 10, {i} = 0;\n", random.word("3 7 15 31 31"));
 
         let overrun = if random.one_in(5) { self.rarely_without_branch("40", "0") } else { "0".into() };
         let statements = (0..random.pick(&[1, 1, 1, 2, 2, 3])).map(|_| optional(&kernel.statement(sum)));
@@ -105,12 +108,33 @@ impl Kernel<'_> {
             _ if self.strays(12) => format!("{place} = ({}) {i}r;\n", of.name()),
             _ if self.strays(8) => format!("{place} = {};\nif ({}) {i}r++;\n", narrowed(of), self.test()),
             _ if self.strays(8) => format!("if ({}) {place} = {};\n", self.test(), narrowed(of)),
+            // At some distance, a round reads what one of the same vector has written.
+            0 | 1 if self.has_offsets => {
+                let (ahead, name) = (format!("{i} + {i}o"), self.of.name());
+                let (to, from) = if random.one_in(4) { (i, &ahead) } else { (&ahead, i) };
+                format!("{i}a[{to}] = ({name}) ({i}b[{from}] {} {i}k);\n", random.word("+ -"))
+            }
             0..4 => format!("{place} = {};\n", narrowed(of)),
             4 | 5 => format!("{place} {} {};\n", random.word("+= -= *="), self.value(depth)),
-            6 => format!("{i}r = ({}) Math.{}({i}r, {});\n", sum.name(), random.word("min max"), narrowed(sum)),
-            7 if self.strays(2) => format!("{i}r = ({}) ({i}r * 31 + {});\n", sum.name(), self.value(depth)),
-            7 if !sum.is_floating() => format!("{i}r {} {};\n", random.word("^= |= &= *="), narrowed(sum)),
+            6 | 7 => self.reduction(sum, &narrowed(sum)),
+            8 if random.one_in(2) => format!("{i}r = ({}) ({i}r * 31 + {});\n", sum.name(), self.value(depth)),
             _ => format!("{i}r {} {};\n", random.word("+= += += -="), self.value(depth)),
+        }
+    }
+
+    /// Random terms would soon settle these, whatever the lanes started with, so the terms are often slanted.
+    fn reduction(&self, sum: Primitive, term: &str) -> String {
+        let (r, name) = (format!("{}r", self.name), sum.name());
+        let slants =
+            [("min", "& 0x3fff | 1"), ("max", "| -0x4000"), ("^", ""), ("|", "& 5"), ("&", "| -6"), ("*", "| 1")];
+        let (operator, slant) = self.random.pick(&slants[..if sum.is_floating() { 2 } else { slants.len() }]);
+        let term = format!("({term} {})", if sum.is_floating() || self.random.one_in(3) { "" } else { slant });
+        match operator {
+            "min" | "max" if self.random.one_in(3) => {
+                format!("if ({term} {} {r}) {r} = ({name}) {term};\n", if operator == "min" { '<' } else { '>' })
+            }
+            "min" | "max" => format!("{r} = ({name}) Math.{operator}({r}, {term});\n"),
+            _ => format!("{r} {operator}= {term};\n"),
         }
     }
 
@@ -143,13 +167,13 @@ impl Kernel<'_> {
             (9, _) if depth == 0 => format!("{i}k"),
             (10, _) if depth == 0 && random.one_in(2) => format!("({}) {i}", wide.name()),
             _ if depth == 0 => format!("({}) ({})", wide.name(), random.int()),
-            _ if self.strays(6) => format!("({} ? {} : {})", self.test(), inner(), inner()),
-            _ if self.strays(8) => {
-                format!("({}) ({}) {}", wide.name(), random.word("byte char short int long float"), inner())
+            _ if random.one_in(10) => format!("({} ? {} : {})", self.test(), inner(), inner()),
+            _ if random.one_in(10) => {
+                format!("({}) ({}) {}", wide.name(), random.word("byte char short int long float double"), inner())
             }
             (0, _) => format!("Math.{}({}, {})", random.word("min max"), inner(), inner()),
             (1, _) => format!("{}({})", random.word("Math.abs -"), inner()),
-            (2, true) => format!("({}) Math.sqrt({})", wide.name(), inner()),
+            (2, true) => format!("({}) Math.{}({})", wide.name(), random.word("sqrt floor ceil rint"), inner()),
             (3, true) if random.one_in(2) => {
                 format!("Math.fma({}, {}, ({}) {})", inner(), inner(), wide.name(), inner())
             }
