@@ -1,8 +1,8 @@
 //! Draws the dispatch suite's results beside HotSpot's, as SVG.
 //!
-//! Each case is a row with a mark for each VM. The axis is logarithmic, so the gap between the marks is their ratio.
+//! Each case is a row with both times, and a bar from 1 to their ratio on a logarithmic axis.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
 use super::report::{Report, Row};
@@ -10,10 +10,14 @@ use super::{dispatch, geometric_mean};
 use crate::{Result, tools};
 
 const MARGIN: f64 = 20.0;
-const NAME_WIDTH: f64 = 190.0;
-const AXIS_WIDTH: f64 = 205.0;
-const RATIO_WIDTH: f64 = 45.0;
-const PANEL_WIDTH: f64 = NAME_WIDTH + AXIS_WIDTH + RATIO_WIDTH + MARGIN;
+/// Where the columns of a panel end.
+const RUNG_COLUMN: f64 = 222.0;
+const PEER_COLUMN: f64 = 280.0;
+const RATIO_COLUMN: f64 = 322.0;
+const AXIS: Range<f64> = 340.0..460.0;
+const PANEL_WIDTH: f64 = AXIS.end + 1.5 * MARGIN;
+/// Each line of the grid is this many times the one before.
+const GRID_STEP: f64 = 4.0;
 const PANELS: usize = 2;
 const HEADER_HEIGHT: f64 = 112.0;
 const LINE_HEIGHT: f64 = 17.0;
@@ -22,13 +26,11 @@ const LINE_HEIGHT: f64 = 17.0;
 const STYLE: &str = "
 text { font: 12px system-ui, 'Segoe UI', Helvetica, Arial, sans-serif; fill: #1f2328 }
 .page { fill: #ffffff; stroke: #d1d9e0 } .title { font-size: 17px; font-weight: 600 } .quiet { fill: #59636e }
-.end { text-anchor: end } .middle { text-anchor: middle } .grid { stroke: #e4e8ec } .gap { stroke-width: 2 }
-.rung { fill: #0969da } .peer { fill: #ffffff; stroke: #59636e; stroke-width: 1.5 } .gap { stroke: #9ec5f5 }
-text.lost, circle.lost { fill: #c2410c; font-weight: 600 } line.lost { stroke: #f5b183 }
+.end { text-anchor: end } .middle { text-anchor: middle } .grid { stroke: #d8dee4 } .level { stroke: #59636e }
+.small { font-size: 10px } .won { fill: #0969da } .lost { fill: #c2410c }
 @media (prefers-color-scheme: dark) {
-  text { fill: #e6edf3 } .page { fill: #0d1117; stroke: #3d444d } .quiet { fill: #9198a1 } .grid { stroke: #262c36 }
-  .rung { fill: #4493f8 } .peer { fill: #0d1117; stroke: #9198a1 } .gap { stroke: #1f4f8f }
-  text.lost, circle.lost { fill: #fb923c } line.lost { stroke: #8a4516 }
+  text { fill: #e6edf3 } .page { fill: #0d1117; stroke: #3d444d } .quiet { fill: #9198a1 }
+  .grid { stroke: #2f3742 } .level { stroke: #9198a1 } .won { fill: #4493f8 } .lost { fill: #fb923c }
 }";
 
 #[derive(clap::Args)]
@@ -59,8 +61,8 @@ pub fn draw(report: &Report) -> Result<String> {
     let Some(peer) = report.peers.first().filter(|_| !rows.is_empty() && rows.iter().all(is_whole)) else {
         return Err("the chart needs results of the dispatch suite at tier 2, with HotSpot's".into());
     };
-    let exponents = || rows.iter().flat_map(|row| [row.rung.best, row.peers[0].best]).map(f64::log2);
-    let axis = exponents().fold(0.0, f64::min).floor() as i32..=exponents().fold(1.0, f64::max).ceil() as i32;
+    let exponents = || rows.iter().map(|row| row.ratios[0].log(GRID_STEP));
+    let axis = exponents().fold(-1.0, f64::min).floor() as i32..=exponents().fold(1.0, f64::max).ceil() as i32;
     let mut svg = Svg { elements: String::new(), axis };
     svg.header(report, peer, &rows);
     let rows_in_panel = rows.len().div_ceil(PANELS);
@@ -84,7 +86,7 @@ fn y_of(row: usize) -> f64 {
 
 struct Svg {
     elements: String,
-    /// Powers of two.
+    /// Powers of [`GRID_STEP`].
     axis: RangeInclusive<i32>,
 }
 
@@ -96,32 +98,38 @@ impl Svg {
         let many = many.map(|(mean, _)| format!(", and {mean:.2} with three or more receivers")).unwrap_or_default();
         let summary = format!("Rung takes {mean:.2} of the time by geometric mean{many}.");
         self.text("", MARGIN, 47.0, &format!("{summary} {}, best of {}.", report.cpu, report.runs));
-        let lost =
-            format!("Rung, where it is slower: {} of {}", rows.iter().filter(|it| is_lost(it)).count(), rows.len());
-        for (x, class, name) in [(0.0, "peer", peer), (100.0, "rung", "Rung"), (165.0, "lost", &lost)] {
-            self.mark(class, MARGIN + x + 5.0, 68.0);
-            self.text("", MARGIN + x + 15.0, 68.0, name);
+        let lost = format!("Rung is slower: {} of {}", rows.iter().filter(|it| is_lost(it)).count(), rows.len());
+        for (x, class, name) in [(MARGIN, "won", "Rung is level or faster"), (MARGIN + 180.0, "lost", &lost)] {
+            self.bar(class, [x, x + 10.0], 68.0);
+            self.text("", x + 16.0, 68.0, name);
         }
     }
 
     fn panel(&mut self, left: f64, rows: &[&Row]) {
         let (first, last) = (f64::from(*self.axis.start()), f64::from(*self.axis.end()));
-        let x_of = |time: f64| left + NAME_WIDTH + AXIS_WIDTH * (time.log2() - first) / (last - first);
-        let (right, heading) = (left + PANEL_WIDTH - MARGIN, y_of(0) - LINE_HEIGHT);
-        self.text("quiet", left, heading, "nanoseconds, log scale");
-        self.text("quiet end", right, heading, "ratio");
-        for time in self.axis.clone().map(|exponent| 2f64.powi(exponent)) {
-            self.text("quiet middle", x_of(time), heading, &time.to_string());
-            self.line("grid", [x_of(time); 2], [y_of(0) - 8.0, y_of(rows.len() - 1) + 8.0]);
+        let x_of =
+            |ratio: f64| left + AXIS.start + (AXIS.end - AXIS.start) * (ratio.log(GRID_STEP) - first) / (last - first);
+        let heading = y_of(0) - LINE_HEIGHT;
+        self.text("quiet", left, heading, "nanoseconds");
+        for (column, name) in [(RUNG_COLUMN, "Rung"), (PEER_COLUMN, "HotSpot"), (RATIO_COLUMN, "ratio")] {
+            self.text("quiet end", left + column, heading, name);
+        }
+        for exponent in self.axis.clone() {
+            let (x, factor) = (x_of(GRID_STEP.powi(exponent)), GRID_STEP.powi(exponent.abs()));
+            self.text("quiet middle small", x, heading, &format!("{}{factor}", if exponent < 0 { "1/" } else { "" }));
+            self.rule(if exponent == 0 { "level" } else { "grid" }, x, [y_of(0) - 8.0, y_of(rows.len() - 1) + 8.0]);
         }
         for (index, row) in rows.iter().enumerate() {
-            let (y, lost) = (y_of(index), if is_lost(row) { "lost" } else { "" });
-            let [rung, peer] = [row.rung.best, row.peers[0].best].map(x_of);
-            self.text(lost, left, y, &row.short_name().replace('-', " "));
-            self.line(&format!("gap {lost}"), [rung, peer], [y; 2]);
-            self.mark("peer", peer, y);
-            self.mark(&format!("rung {lost}"), rung, y);
-            self.text(&format!("end {lost}"), right, y, &format!("{:.2}", row.ratios[0]));
+            let (y, ratio) = (y_of(index), row.ratios[0]);
+            let (words, bar) = if is_lost(row) { ("lost", "lost") } else { ("", "won") };
+            self.text(words, left, y, &row.short_name().replace('-', " "));
+            for (column, figure) in
+                [(RUNG_COLUMN, row.rung.best), (PEER_COLUMN, row.peers[0].best), (RATIO_COLUMN, ratio)]
+            {
+                let decimals = if figure < 100.0 { 2 } else { 0 };
+                self.text(&format!("end {words}"), left + column, y, &format!("{figure:.decimals$}"));
+            }
+            self.bar(bar, [x_of(ratio.min(1.0)), x_of(ratio.max(1.0))], y);
         }
     }
 
@@ -131,12 +139,12 @@ impl Svg {
         self.elements += &format!("<text class='{class}' x='{x:.1}' y='{:.1}'>{text}</text>\n", y + 4.0);
     }
 
-    fn line(&mut self, class: &str, [x1, x2]: [f64; 2], [y1, y2]: [f64; 2]) {
-        self.elements += &format!("<line class='{class}' x1='{x1:.1}' y1='{y1:.1}' x2='{x2:.1}' y2='{y2:.1}'/>\n");
+    fn rule(&mut self, class: &str, x: f64, [top, bottom]: [f64; 2]) {
+        self.elements += &format!("<path class='{class}' d='M{x:.1} {top:.1}V{bottom:.1}'/>\n");
     }
 
-    fn mark(&mut self, class: &str, x: f64, y: f64) {
-        self.elements += &format!("<circle class='{class}' cx='{x:.1}' cy='{y:.1}' r='4'/>\n");
+    fn bar(&mut self, class: &str, [left, right]: [f64; 2], y: f64) {
+        self.elements += &format!("<path class='{class}' d='M{left:.1} {:.1}H{right:.1}v10H{left:.1}z'/>\n", y - 5.0);
     }
 }
 

@@ -21,6 +21,7 @@ const SHORTEST_MILLIS: u32 = 60;
 const SHORTENING: u32 = 3;
 /// The part of the time left after the logged runs that goes to screening.
 const SCREENING_SHARE: f64 = 0.6;
+const PASSES_TO_A_PLAIN_RUN: usize = 5;
 /// How many times a figure is measured again, turn about with the plain run.
 const CONFIRMATIONS: usize = 3;
 /// A smaller change is not worth measuring again.
@@ -63,14 +64,14 @@ impl Subject<'_> {
     }
 
     /// How much slower than the best the median plain run was.
-    fn noise(&self) -> f64 {
-        median(self.plain.clone()) / least(&self.plain) - 1.0
+    fn noise(&self) -> Option<f64> {
+        Some(median(self.plain.clone()).filter(|_| self.plain.len() > 1)? / least(&self.plain) - 1.0)
     }
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+fn median(mut values: Vec<f64>) -> Option<f64> {
     values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    values.get(values.len() / 2).copied()
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -91,12 +92,11 @@ pub fn run(options: &Options) -> Result<()> {
     let budget = deadline.saturating_duration_since(Instant::now()).mul_f64(SCREENING_SHARE);
     let plan = plan(&subjects, &passes, budget);
     eprintln!("Timing {} pairs of pass and case", plan.iter().map(Vec::len).sum::<usize>());
-    for (subject, passes) in subjects.iter_mut().zip(plan).filter(|(_, passes)| !passes.is_empty()) {
-        for half in passes.chunks(passes.len().div_ceil(2)) {
+    for (subject, passes) in subjects.iter_mut().zip(plan) {
+        for group in passes.chunks(PASSES_TO_A_PLAIN_RUN) {
             timer.time(subject, None)?;
-            half.iter().try_for_each(|&pass| timer.time(subject, Some(pass)))?;
+            group.iter().try_for_each(|&pass| timer.time(subject, Some(pass)))?;
         }
-        timer.time(subject, None)?;
     }
     eprintln!("Measuring the best gains and the worst losses again");
     while let Some((index, pass)) = next_to_confirm(&subjects, &passes).filter(|_| Instant::now() < deadline) {
@@ -167,7 +167,7 @@ fn plan<'a>(subjects: &[Subject], passes: &[&'a str], budget: Duration) -> Vec<V
         plan
     };
     let cost = |plan: &[Vec<&str>]| -> Duration {
-        let runs = |passes: &Vec<&str>| if passes.is_empty() { 0 } else { passes.len() as u32 + 3 };
+        let runs = |passes: &Vec<&str>| (passes.len() + passes.len().div_ceil(PASSES_TO_A_PLAIN_RUN)) as u32;
         subjects.iter().zip(plan).map(|(subject, passes)| subject.cost * runs(passes)).sum()
     };
     (2..=subjects.len()).rev().map(with_at_most).find(|plan| cost(plan) <= budget).unwrap_or_else(|| with_at_most(1))
@@ -200,9 +200,10 @@ fn table(subjects: &[Subject], passes: &[&str]) -> String {
         });
         let changed = subjects.iter().filter(|subject| subject.changed_by.contains(pass)).count();
         let changed = if changed == 0 { "not logged".to_owned() } else { changed.to_string() };
-        let noises: Vec<_> = subjects.iter().filter(|it| it.without.contains_key(pass)).map(Subject::noise).collect();
-        let (timed, noise) = (noises.len(), median(noises) * 100.0);
-        text += &format!("| `{pass}` | {changed} | {timed} | {gain} | {loss} | {noise:.0}% |\n");
+        let timed = || subjects.iter().filter(|subject| subject.without.contains_key(pass));
+        let noise = median(timed().filter_map(Subject::noise).collect());
+        let noise = noise.map_or("unknown".to_owned(), |noise| format!("{:.1}%", noise * 100.0));
+        text += &format!("| `{pass}` | {changed} | {} | {gain} | {loss} | {noise} |\n", timed().count());
     }
     text
 }
@@ -228,9 +229,9 @@ mod tests {
         let changes: [&[&str]; 4] = [&["common"], &["common"], &["common", "rare"], &["common"]];
         let subjects: Vec<_> = cases.iter().zip(changes).map(|(case, passes)| subject(case, passes)).collect();
         let planned = |passes, seconds| plan(&subjects, passes, Duration::from_secs(seconds));
-        assert_eq!(planned(&["common", "rare"], 17), changes);
-        assert_eq!(planned(&["common", "rare"], 9), [&["common"][..], &[], &["common", "rare"], &[]]);
-        assert_eq!(planned(&["silent"], 16), [["silent"]; 4]);
+        assert_eq!(planned(&["common", "rare"], 9), changes);
+        assert_eq!(planned(&["common", "rare"], 5), [&["common"][..], &[], &["common", "rare"], &[]]);
+        assert_eq!(planned(&["silent"], 8), [["silent"]; 4]);
     }
 
     #[test]
@@ -241,7 +242,7 @@ mod tests {
             subject.without.insert("p", times);
         }
         assert_eq!(next_to_confirm(&subjects, &["p"]), Some((2, "p")));
-        assert!(table(&subjects, &["p"]).ends_with("| `p` | 4 | 3 | 3.00 `s/A` | 1.25 `s/C` (one run) | 10% |\n"));
+        assert!(table(&subjects, &["p"]).ends_with("| `p` | 4 | 3 | 3.00 `s/A` | 1.25 `s/C` (one run) | 10.0% |\n"));
         subjects[2].plain.push(8.1);
         assert_eq!(next_to_confirm(&subjects, &["p"]), None);
         assert!(table(&subjects, &["p"]).contains("| 3.00 `s/A` | none |"));
