@@ -186,6 +186,14 @@ public class PartialEscapes {
         return sum[0];
     }
 
+    static Object opaqueStart(int i) { return i == 20_000 ? null : i == 25_000 ? "other" : ORIGIN; }
+
+    static int carriedFromUnknown(int i) {
+        Object start = opaqueStart(i), last = start;
+        for (int k = 0; k < i % 7; k++) last = new Point(last instanceof Point point ? point.x + k : -1, k);
+        return rare(i) ? (last == start ? 1 : 2) : last instanceof Point point ? point.x : 3;
+    }
+
     static void check(String name, IntUnaryOperator test) {
         long digest = 0;
         sink = other = null;
@@ -204,6 +212,7 @@ public class PartialEscapes {
         check("mergedWithConstant", PartialEscapes::mergedWithConstant);
         check("carried", PartialEscapes::carried);
         check("carriedAndRarelyKept", PartialEscapes::carriedAndRarelyKept);
+        check("carriedFromUnknown", PartialEscapes::carriedFromUnknown);
         check("chained", PartialEscapes::chained);
         check("heldInLoop", PartialEscapes::heldInLoop);
         check("lockedWhenItEscapes", PartialEscapes::lockedWhenItEscapes);

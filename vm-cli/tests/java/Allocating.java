@@ -24,6 +24,14 @@ public class Allocating {
         return sum.x + sum.y;
     }
 
+    static Point start = new Point(1, 2);
+
+    static long carriedFromField(int i) {
+        Point sum = start;
+        for (int k = 0; k < 8; k++) sum = sum.plus(new Point(k, i));
+        return sum.x + sum.y;
+    }
+
     static void checkEven(int i) { if (i % 2 == 1) throw new IllegalArgumentException("odd"); }
 
     static long caughtNearby(int i) {
@@ -59,6 +67,7 @@ public class Allocating {
     public static void main(String[] args) {
         measure("rarelyEscapes", Allocating::rarelyEscapes);
         measure("carriedRoundLoop", Allocating::carriedRoundLoop);
+        measure("carriedFromField", Allocating::carriedFromField);
         measure("caughtNearby", Allocating::caughtNearby);
         measure("lockedLocally", Allocating::lockedLocally);
         measure("alwaysEscapes", Allocating::alwaysEscapes);

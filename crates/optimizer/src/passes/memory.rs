@@ -129,7 +129,8 @@ impl<'a> Aliasing<'a> {
                 Op::Refine | Op::Guard(..) | Op::Branch(_) | Op::Return => continue,
                 _ => 0,
             };
-            graph[node].inputs[harmless..].iter().for_each(|&input| is_private[graph.unrefined(input)] = false);
+            let objects = graph[node].inputs[harmless..].iter().filter(|&&input| graph[input].ty == Type::Ref);
+            objects.for_each(|&object| is_private[graph.unrefined(object)] = false);
         }
         Self { cx, rank, is_private }
     }

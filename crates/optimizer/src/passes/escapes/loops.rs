@@ -2,13 +2,16 @@
 
 use std::rc::Rc;
 
-use rung_events::Escape;
+use rung_abi::code::VirtualKind;
+use rung_events::{Escape, TrapReason};
 
-use super::heap::{Heap, Object, Path, Presence};
+use super::commit::Edit;
+use super::heap::{Heap, Moment, Object, Path, Presence};
 use super::ledger::Expense;
 use super::shapes::Shape;
 use super::walk::{MAX_OBJECTS, Walk};
-use crate::ir::{Block, Facts, LoopId, Op, Type, Value};
+use crate::ir::{Access, Block, Facts, LoopId, Node, Op, Test, Type, Value};
+use crate::passes::loops::Preheader;
 
 /// How many merges may lie between an allocation and the back edge that carries it, if the loop starts with a real
 /// object.
@@ -27,6 +30,7 @@ pub(super) struct LoopStart {
 
 impl Walk<'_> {
     pub fn enter_loop(&mut self, header: Block, id: LoopId, entry: Block) -> Path {
+        self.prepare_entry(header, id, entry);
         let roots = self.live_names(header);
         let (older, carried) = self.until_settled(|walk| walk.plan_loop(header, entry, &roots));
         let (writes, edges) = (&self.survey.writes[id], self.graph[header].predecessors.len());
@@ -74,6 +78,46 @@ impl Walk<'_> {
         let (carried, first_expense) = (carried.iter().map(|it| it.0).collect(), self.ledger.expenses.len());
         self.loops.insert(header, LoopStart { entry, heap: heap.clone(), older: varying, carried, first_expense });
         Path { heap, ..Path::default() }
+    }
+
+    /// Lets the way in allocate, and guesses that a real object which starts a variable off is like those that follow.
+    fn prepare_entry(&mut self, header: Block, id: LoopId, entry: Block) {
+        let doubtful = self.reference_phis(header).into_iter().filter_map(|phi| {
+            let shape = self.survey.shapes.of(self.allocation_behind(phi, MAX_MERGES + 1)?)?;
+            let input = self.input_from(phi, entry, header);
+            let is_unknown = self.exits[entry].heap.get(input).is_none() && !self.fits(entry, input, shape, &[]);
+            let may_fit = !self.graph[input].op.is_constant()
+                && !matches!(shape.kind, VirtualKind::Array { .. })
+                && self.cx.is_instance(&self.graph[input].facts, shape.class) != Some(false);
+            (is_unknown && may_fit && !self.lessons.is_real(phi)).then_some((phi, input, shape.class))
+        });
+        let doubtful: Vec<_> = doubtful.collect();
+        if doubtful.is_empty() && self.exits[entry].heap.is_empty() {
+            return;
+        }
+        let Some(state) = Preheader::of(self.graph, self.cfg, id).and_then(|way_in| way_in.state(self.graph)) else {
+            return;
+        };
+        let moment = Moment { state, heap: self.exits[entry].heap.clone() };
+        self.exits[entry].resume = Some(moment.clone());
+        let guess = |reason| self.cx.guess(self.graph[state].method, self.graph[state].bci, reason);
+        let Some((if_null, if_other)) = guess(TrapReason::UnseenNull).zip(guess(TrapReason::UnseenClass)) else {
+            return;
+        };
+        let at = self.end_of(entry);
+        for (phi, input, class) in doubtful {
+            let refined = |walk: &mut Self, object, guard: Node, facts| {
+                let guard = walk.insert(at, guard);
+                walk.edits.push(Edit::State(guard, moment.clone()));
+                walk.insert(at, Node::new(Op::Refine, Type::Ref, &[object, guard]).with_facts(facts))
+            };
+            let exists = Node::new(Op::Guard(Test::NE, if_null), Type::Void, &[input, self.graph.null()]);
+            let object = refined(self, input, exists, Facts::NON_NULL);
+            let actual = self.insert(at, Node::new(Op::Load(Access::CLASS), Type::Int, &[object]));
+            let is_alike = Node::new(Op::Guard(Test::EQ, if_other), Type::Void, &[actual, self.graph.class(class)]);
+            let object = refined(self, object, is_alike, Facts::exactly(class));
+            self.checked_inputs.insert((phi, entry), object);
+        }
     }
 
     /// As the plan for a merge.

@@ -57,7 +57,8 @@ impl Walk<'_> {
     }
 
     pub fn input_from(&self, phi: Value, from: Block, block: Block) -> Value {
-        self.operand(&self.exits[from], self.graph[phi].inputs[self.graph.predecessor_index(from, block)])
+        let input = self.graph[phi].inputs[self.graph.predecessor_index(from, block)];
+        self.operand(&self.exits[from], self.checked_inputs.get(&(phi, from)).copied().unwrap_or(input))
     }
 
     /// The real value at the end of `from`.
@@ -68,7 +69,7 @@ impl Walk<'_> {
         real
     }
 
-    fn end_of(&self, block: Block) -> At {
+    pub fn end_of(&self, block: Block) -> At {
         At { block, node: self.graph.terminator(block) }
     }
 

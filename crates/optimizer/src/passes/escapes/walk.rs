@@ -32,6 +32,8 @@ pub(super) struct Walk<'w> {
     pub aliases: Aliases,
     pub exits: Table<Block, Path>,
     pub loops: HashMap<Block, LoopStart>,
+    /// For a phi and the way into its loop: the input, behind guards for its class.
+    pub checked_inputs: HashMap<(Value, Block), Value>,
 }
 
 /// A point in the code: new nodes go before `node`.
@@ -51,8 +53,8 @@ impl<'w> Walk<'w> {
     ) -> Self {
         let aliases = Aliases(Table::filled(graph.nodes.len(), None));
         let exits = Table::filled(graph.blocks.len(), Path::default());
-        let (ledger, edits, loops) = Default::default();
-        Self { graph, cx, cfg, survey, lessons, ledger, edits, aliases, exits, loops }
+        let (ledger, edits, loops, checked_inputs) = Default::default();
+        Self { graph, cx, cfg, survey, lessons, ledger, edits, aliases, exits, loops, checked_inputs }
     }
 
     pub fn run(mut self) -> (Edits, Ledger) {
