@@ -33,7 +33,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                 (Op::Load(_), Some(read)) => {
                     pending.retain(|it| read.alias != Alias::Any && !aliasing.may_overlap(graph, &it.place, &read));
                 }
-                (_, Some(place)) => {
+                (_, Some(place)) if place.alias != Alias::Vm => {
                     let (at, later) = (graph[node].origin, pending.extract_if(.., |it| it.place == place).next());
                     match later.map(|later| later.observer) {
                         Some(None) => {
