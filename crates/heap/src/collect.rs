@@ -7,8 +7,10 @@ use rung_events::{Gc, GcCause, GcKind};
 
 use crate::config::MIB;
 use crate::heap::State;
+use crate::prefault::Prefault;
 use crate::references::Discovery;
 use crate::roots::RootSet;
+use crate::spaces::Spaces;
 use crate::stress::Stress;
 use crate::verify::Verifier;
 use crate::{Heap, Roots, compact, mark, scavenge, stress};
@@ -47,6 +49,7 @@ impl Heap {
         let state = &mut *self.state.lock();
         state.spaces.eden.top = self.eden.top.load(Relaxed);
         state.spaces.open_for_collection();
+        let old_before = state.spaces.old.used_bytes();
         let mut pending = self.pending.load(Relaxed);
         let roots = RootSet { runtime: roots, table: self.roots(), pending: &mut pending };
         let mut pause = Pause { state, roots, request, events: Vec::new() };
@@ -72,6 +75,8 @@ impl Heap {
             _ => self.eden.take(bytes, bytes).map(|(address, _)| address),
         };
         state.give_back_memory(request.cause);
+        let goes_on = request.cause == GcCause::Allocation && state.stress.is_none() && state.verifier.is_none();
+        state.prefault = goes_on.then(|| state.prefault(old_before)).flatten();
         Collection { allocated, events }
     }
 }
@@ -170,6 +175,7 @@ impl Pause<'_> {
         verifier.iter_mut().for_each(Verifier::forget_old_objects);
         let old_before = spaces.old.used_bytes();
         spaces.cards.open_all();
+        spaces.used_ranges().iter().for_each(|range| live.prepare(range));
         // SAFETY: `collect`'s conditions; and the VM starts only on processors with `popcnt`.
         unsafe {
             mark::mark(live, &mut self.roots, Discovery::new(*layout, keep_soft_since));
@@ -192,6 +198,17 @@ impl State {
     fn oldest_kept_soft_use(&self) -> i64 {
         let free_mib = (self.sizing.max_bytes - self.spaces.old.used_bytes()) / MIB;
         self.soft_clock - free_mib as i64 * SOFT_MILLIS_PER_FREE_MIB
+    }
+
+    /// Expects the next collection to copy as much to each space as the last one did.
+    fn prefault(&mut self, old_before: usize) -> Option<Prefault> {
+        let State { spaces: Spaces { old, eden, from, to, .. }, sizing, .. } = self;
+        let promoted = old.used_bytes().saturating_sub(old_before).min(sizing.eden_bytes);
+        Prefault::start([
+            eden.claim_fresh(sizing.eden_bytes),
+            to.claim_fresh(from.used_bytes().min(sizing.tenuring().survivor_bytes)),
+            old.claim_fresh((old.used_bytes() + promoted).min(sizing.old_limit)),
+        ])
     }
 
     /// Keeps the pages that the program will soon touch again; after `System.gc()`, only eden's.

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use rung_abi::thread::Thread;
 
 use crate::live_map::LiveMap;
+use crate::prefault::Prefault;
 use crate::sizing::Sizing;
 use crate::spaces::Spaces;
 use crate::stress::Stress;
@@ -72,6 +73,7 @@ pub(crate) struct State {
     pub teamwork: Teamwork,
     pub stress: Option<Stress>,
     pub verifier: Option<Verifier>,
+    pub prefault: Option<Prefault>,
     pub layout: ReferenceLayout,
     /// The time of the last collection, which is what `SoftReference.clock` holds.
     pub soft_clock: i64,
@@ -111,6 +113,7 @@ impl Heap {
             teamwork: Teamwork::default(),
             stress: config.stress.then(Stress::default),
             verifier: config.verify.then(Verifier::default),
+            prefault: None,
             layout: ReferenceLayout::default(),
             soft_clock: 0,
         };

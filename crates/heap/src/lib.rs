@@ -20,6 +20,7 @@ mod live_map;
 mod mapping;
 mod mark;
 mod object;
+mod prefault;
 mod quarantine;
 mod references;
 mod roots;

@@ -127,6 +127,13 @@ impl LiveMap {
         block.destination + (block.live & ((1 << (word % BLOCK_WORDS)) - 1)).count_ones()
     }
 
+    /// Marking reads the map at random, so huge pages pay where they will be mostly used.
+    pub fn prepare(&self, range: &Range<usize>) {
+        self.0.prefer_huge_pages(
+            self.pointer(compress(range.start)) as usize..self.pointer(compress(range.end)) as usize,
+        );
+    }
+
     /// Forgets `range` and the free memory around it, and gives the memory back.
     pub fn clear(&mut self, range: &Range<usize>) {
         let (start, last) = (self.pointer(compress(range.start)) as usize, self.pointer(compress(range.end)) as usize);

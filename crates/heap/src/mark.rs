@@ -1,6 +1,5 @@
 //! The first half of a full collection: finds what lives.
 
-use std::collections::VecDeque;
 use std::num::NonZeroU32;
 use std::sync::atomic::Ordering;
 
@@ -65,20 +64,24 @@ impl Marker<'_> {
         }
     }
 
-    /// Objects wait in a short queue while they are prefetched.
+    /// References wait in a short ring while their objects are prefetched.
     fn drain(&mut self) {
-        const PREFETCHED: usize = 8;
-        let mut queue = VecDeque::with_capacity(PREFETCHED);
+        const PREFETCHED: usize = 16;
+        let (mut ring, mut head, mut tail) = ([0; PREFETCHED], 0, 0);
         loop {
-            while queue.len() < PREFETCHED
+            while tail - head < PREFETCHED
                 && let Some(reference) = self.work.pop()
             {
                 prefetch(expand(reference));
-                queue.push_back(reference);
+                ring[tail % PREFETCHED] = reference;
+                tail += 1;
             }
-            let Some(reference) = queue.pop_front() else { return };
+            if head == tail {
+                return;
+            }
             // SAFETY: the reference comes from a root or from a reference slot.
-            self.scan(unsafe { Object::from_reference(reference) });
+            self.scan(unsafe { Object::from_reference(ring[head % PREFETCHED]) });
+            head += 1;
         }
     }
 

@@ -77,8 +77,11 @@ impl RootTable {
         Ok(Self { memory: Mapping::at(ROOT_TABLE)?, young_start, index: Mutex::default() })
     }
 
-    /// `None` if the table is full. `object` may be 0.
-    pub fn add(&self, object: usize, strength: Strength) -> Option<RootSlot> {
+    /// `None` if the table is full.
+    ///
+    /// # Safety
+    /// `object` is 0 or the current address of an object, and no collection is under way.
+    pub unsafe fn add(&self, object: usize, strength: Strength) -> Option<RootSlot> {
         let mut index = self.index.lock();
         let number = match index.free.pop() {
             Some(number) => number,
@@ -98,7 +101,9 @@ impl RootTable {
         self.cell(number_of(slot)).load(Ordering::Acquire)
     }
 
-    pub fn set(&self, slot: RootSlot, object: usize) {
+    /// # Safety
+    /// As for [`Self::add`].
+    pub unsafe fn set(&self, slot: RootSlot, object: usize) {
         self.store(&mut self.index.lock(), number_of(slot), object);
     }
 

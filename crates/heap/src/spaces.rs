@@ -38,6 +38,14 @@ impl Space {
         self.top = top;
     }
 
+    /// The huge pages within the first `bytes` that hold no memory yet. From now on they count as if they did.
+    pub fn claim_fresh(&mut self, bytes: usize) -> Range<usize> {
+        let fresh =
+            self.touched.max(self.top).next_multiple_of(HUGE_PAGE_BYTES)..(self.start + bytes) & !(HUGE_PAGE_BYTES - 1);
+        self.touched = self.touched.max(fresh.end);
+        fresh
+    }
+
     /// Gives back the memory past the first `bytes`, or past the contents if they are larger.
     pub fn trim(&mut self, memory: &Mapping, bytes: usize) {
         let keep = self.top.max(self.start + bytes).next_multiple_of(HUGE_PAGE_BYTES);

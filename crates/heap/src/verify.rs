@@ -138,25 +138,32 @@ impl Walk<'_> {
     #[inline(always)]
     fn scan(&mut self, object: Object) -> Result<(), String> {
         let class = object.class();
-        let mut fault = None;
-        let mut check = |slot: Slot| {
-            // Most references are null or name an old object.
-            if slot.get() != 0 && !self.old_objects.contains(expand(slot.get()).wrapping_sub(HEAP.start)) {
-                fault = fault.take().or(self.check_young_slot(object, slot).err());
-            }
-        };
-        object.for_each_run(class, |run| run.for_each(&mut check));
-        if is_reference(class.shape) {
-            let referent = object.field(self.layout.referent);
-            fault = fault.or_else(|| self.check_young_slot(object, referent).err());
+        for run in class.references {
+            self.check_slots(object, object.run(run))?;
         }
-        fault.map_or(Ok(()), Err)
+        self.check_slots(object, object.tail(class))?;
+        if is_reference(class.shape) {
+            self.check_slots(object, std::iter::once(object.field(self.layout.referent)))?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check_slots(&mut self, object: Object, slots: impl Iterator<Item = Slot>) -> Result<(), String> {
+        for slot in slots {
+            // Most references are null or name an old object, and which of the two is hard to predict.
+            let offset = expand(slot.get()).saturating_sub(HEAP.start);
+            if !((slot.get() == 0) | (expand(slot.get()) >= HEAP.start) & self.old_objects.contains(offset)) {
+                self.check_young_slot(object, slot)?;
+            }
+        }
+        Ok(())
     }
 
     #[inline(never)]
     fn check_young_slot(&mut self, object: Object, slot: Slot) -> Result<(), String> {
         let (target, young) = (expand(slot.get()), self.spaces.young.start);
-        let mut result = if target == 0 { Ok(()) } else { self.reach(target) };
+        let mut result = self.reach(target);
         if result.is_ok() && slot.address() < young && target >= young && !self.spaces.cards.is_dirty(slot.address()) {
             result = Err(format!("{target:#x} is young, but the card is clean"));
         }

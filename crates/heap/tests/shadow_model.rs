@@ -111,10 +111,12 @@ impl Mutator {
         let (table, (slot, id)) = (self.vm.heap.roots(), &mut self.table[index]);
         *id = id_of(object);
         if choice == 0 {
-            table.set(*slot, object);
+            // SAFETY: the object is current.
+            unsafe { table.set(*slot, object) };
         } else {
             table.remove(*slot);
-            *slot = table.add(object, if choice == 1 { Strength::Strong } else { Strength::Weak }).unwrap();
+            // SAFETY: the object is current.
+            *slot = unsafe { table.add(object, if choice == 1 { Strength::Strong } else { Strength::Weak }) }.unwrap();
         }
     }
 
@@ -166,7 +168,8 @@ impl Mutator {
 fn run(seed: u64, steps: usize, config: HeapConfig) {
     let mut vm = Vm::new(config);
     (vm.roots.strong, vm.roots.weak) = (vec![0; ROOTS], vec![0]);
-    let table = Vec::from_iter((0..32).map(|_| (vm.heap.roots().add(0, Strength::Strong).unwrap(), 0)));
+    // SAFETY: a slot may be null.
+    let table = Vec::from_iter((0..32).map(|_| (unsafe { vm.heap.roots().add(0, Strength::Strong) }.unwrap(), 0)));
     let objects = vec![(Kind::Bytes(0), HashMap::new())];
     let mut mutator = Mutator { vm, random: seed, objects, strong: vec![0; ROOTS], table };
     for step in 1..=steps {

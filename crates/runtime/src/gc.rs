@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::time::Instant;
 
-use parking_lot::{Condvar, Mutex, RwLock, RwLockWriteGuard};
+use parking_lot::{Condvar, Mutex};
 use rung_abi::thread::RECURSIVE_LOCK;
 use rung_events::{Event, GcCause, GcKind, Topic};
 use rung_heap::{Marking, Request, Roots, Usage};
@@ -18,8 +18,6 @@ static SOFT_CLOCK: KnownField<i64> = KnownField::new("java/lang/ref/SoftReferenc
 
 pub(crate) struct Collector {
     started: Instant,
-    /// Read by each thread that has pinned the heap, and written by the one whose turn it is to collect.
-    turn: RwLock<()>,
     maps: Mutex<ReferenceMaps>,
     totals: Mutex<[GcTotals; 2]>,
     collected: Condvar,
@@ -48,8 +46,8 @@ pub struct GcRecord {
 
 impl Default for Collector {
     fn default() -> Self {
-        let (turn, maps, totals, collected, peaks, pending_gate, references_pending) = Default::default();
-        Self { started: Instant::now(), turn, maps, totals, collected, peaks, pending_gate, references_pending }
+        let (maps, totals, collected, peaks, pending_gate, references_pending) = Default::default();
+        Self { started: Instant::now(), maps, totals, collected, peaks, pending_gate, references_pending }
     }
 }
 
@@ -110,40 +108,6 @@ fn visit_thread(thread: &ThreadState, visit: &mut dyn FnMut(&mut usize)) {
 }
 
 impl Thread {
-    /// Holds off collections, though no other safepoint, until [`Self::unpin_heap_to`]. Objects stay where they are.
-    pub fn pin_heap(&mut self) {
-        if self.pins() == 0 {
-            std::mem::forget(self.blocking(|| vm().collector.turn.read()));
-        }
-        self.pins.update(|pins| pins + 1);
-    }
-
-    pub fn pins(&self) -> usize {
-        self.pins.get()
-    }
-
-    /// Undoes all calls of [`Self::pin_heap`] but the first `pins`.
-    #[inline]
-    pub fn unpin_heap_to(&self, pins: usize) {
-        if pins < self.pins() {
-            self.pins.set(pins);
-            if pins == 0 {
-                // SAFETY: this thread forgot a read guard when its count left 0.
-                unsafe { vm().collector.turn.force_unlock_read() };
-            }
-        }
-    }
-
-    fn wait_for_turn_to_collect(&mut self) -> RwLockWriteGuard<'static, ()> {
-        let Vm { collector: Collector { turn, .. }, world, .. } = vm();
-        turn.try_write().unwrap_or_else(|| {
-            self.blocking(|| {
-                world.spin_through_pause(|| !turn.is_locked());
-                turn.write()
-            })
-        })
-    }
-
     /// `System.gc()`
     pub fn collect_garbage(&mut self) {
         self.collect_for(GcCause::Requested, 0, false);

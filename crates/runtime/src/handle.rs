@@ -117,8 +117,13 @@ pub struct Root(RootSlot);
 
 impl Root {
     pub fn new(object: Option<Obj<'_>>, strength: Strength) -> Self {
-        let slot = vm().heap.roots().add(Obj::address_of(object), strength);
-        Self(slot.unwrap_or_else(|| vm().fatal("the table of global references is full")))
+        Self::try_new(object, strength).unwrap_or_else(|| vm().fatal("the table of global references is full"))
+    }
+
+    /// `None` if the table is full.
+    pub fn try_new(object: Option<Obj<'_>>, strength: Strength) -> Option<Self> {
+        // SAFETY: an `Obj` is current, and its thread is running.
+        unsafe { vm().heap.roots().add(Obj::address_of(object), strength) }.map(Self)
     }
 
     pub fn strong(object: Obj<'_>) -> Self {
@@ -147,7 +152,8 @@ impl Root {
     }
 
     pub fn set(&self, object: Option<Obj<'_>>) {
-        vm().heap.roots().set(self.0, Obj::address_of(object));
+        // SAFETY: as in `try_new`.
+        unsafe { vm().heap.roots().set(self.0, Obj::address_of(object)) };
     }
 }
 

@@ -27,6 +27,7 @@ pub mod method;
 pub mod module;
 mod monitor;
 mod object;
+mod pin;
 pub mod stack;
 pub mod statistics;
 mod string;

@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 
 use rung_abi::RootSlot;
 use rung_abi::memory_map::ROOT_TABLE;
-use rung_runtime::{Class, Handle, HandleMark, JResult, Obj, Strength, Thread, vm};
+use rung_runtime::{Class, Handle, HandleMark, JResult, Obj, Root, Strength, Thread, vm};
 
 use super::{ERROR, Env, OK};
 
@@ -163,7 +163,7 @@ pub(super) extern "C" fn pop_local_frame(env: Env, result: JObject) -> JObject {
 fn new_root(env: Env, reference: JObject, strength: Strength) -> JObject {
     let slot = env.enter(|t| {
         let Some(object) = reference.get(t) else { return Ok(std::ptr::null_mut()) };
-        let slot = vm().heap.roots().add(object.address(), strength);
+        let slot = Root::try_new(Some(object), strength).map(Root::into_slot);
         let slot = slot.ok_or_else(|| t.throw_out_of_memory("the table of global references is full"))?;
         Ok(slot.address() as usize as *mut usize)
     });
