@@ -7,6 +7,7 @@ mod failures;
 mod home;
 mod jit_log;
 mod launcher;
+mod loops;
 mod perf_map;
 mod revisions;
 #[path = "../support/mod.rs"]

@@ -46,6 +46,8 @@ pub enum RangeCheckKept {
     Index,
     /// The array differs from trip to trip.
     Array,
+    /// The trips at the ends of the counter's range may not make the access.
+    Conditional,
     FewTrips,
     FailedBefore,
 }
@@ -54,6 +56,9 @@ pub enum RangeCheckKept {
 pub enum PollKept {
     Call,
     NotCounted,
+    MayWrap,
+    /// A trip has an effect before it tests the counter, so a strip cannot end there.
+    LateTest,
     FewTrips,
 }
 

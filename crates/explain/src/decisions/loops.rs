@@ -49,6 +49,7 @@ fn range_check(why: RangeCheckKept) -> (&'static str, &'static str) {
         RangeCheckKept::NotCounted => NOT_COUNTED,
         RangeCheckKept::Index => ("index_not_linear", "the index does not follow from the loop's counter"),
         RangeCheckKept::Array => ("array_varies", "the array may differ from trip to trip"),
+        RangeCheckKept::Conditional => ("conditional", "only some trips make the access"),
         RangeCheckKept::FewTrips => FEW_TRIPS,
         RangeCheckKept::FailedBefore => ("failed_before", "checking ahead of the loop has failed before"),
     }
@@ -58,6 +59,8 @@ fn poll(why: PollKept) -> (&'static str, &'static str) {
     match why {
         PollKept::Call => vectors(NotVectorized::Call),
         PollKept::NotCounted => NOT_COUNTED,
+        PollKept::MayWrap => ("may_wrap", "the counter may overflow"),
+        PollKept::LateTest => ("late_test", "the loop does not start by testing its counter"),
         PollKept::FewTrips => FEW_TRIPS,
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
             }
             continue;
         }
-        copies::simplify_phis(graph, cx, block);
+        copies::simplify_phis(graph, cx, cfg, block);
         let mut position = 0;
         while let Some(&node) = graph[block].nodes.get(position) {
             graph.resolve_inputs(node);

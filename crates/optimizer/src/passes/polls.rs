@@ -66,7 +66,8 @@ fn take_out(
         return Ok(LoopOutcome::PollDropped);
     }
     let counter = Counter::with_fixed_limit(graph, cfg, homes, id, preheader);
-    let counter = counter.filter(|counter| counter.furthest(graph).is_some()).ok_or(PollKept::NotCounted)?;
+    let counter = counter.ok_or(PollKept::NotCounted)?;
+    counter.furthest(graph).ok_or(PollKept::MayWrap)?;
     let trips = preheader.trips(graph);
     if trips < SHORT_TRIPS
         && let Some(start) = graph.origin
@@ -75,7 +76,7 @@ fn take_out(
         if trips < MIN_TRIPS_TO_COUNT && !graph[counter.first].op.is_constant() && !cx.options.is_eager {
             return Err(PollKept::FewTrips);
         }
-        let state = preheader.state(graph).ok_or(PollKept::NotCounted)?;
+        let state = preheader.state(graph).expect("the loop has its poll");
         Code::at_end_of(graph, cx, preheader.block, |code| {
             let is_near = is_within(code, counter, GUARDED_STRIPS * strip_trips * counter.step.abs());
             code.guard(is_near, trap, state)
@@ -83,7 +84,7 @@ fn take_out(
         return Ok(LoopOutcome::PollGuessedAway);
     }
     if !counter.opens_loop(graph, preheader) {
-        return Err(PollKept::NotCounted);
+        return Err(PollKept::LateTest);
     }
     // Stress runs cross the ends of strips too.
     let strip_trips = if cx.options.is_eager { strip_trips.min(40) } else { strip_trips };

@@ -4,14 +4,15 @@
 //! The index must be linear in the counter. The guards compute it in longs, so if both ends are in bounds, then
 //! nothing between them has wrapped. As with any moved guard, one failure keeps the check in the loop from then on.
 
+use hashbrown::HashSet;
 use rung_abi::code::Trap;
 use rung_events::{LoopOutcome, RangeCheckKept, TrapReason};
 
 use super::code::Code;
-use super::loops::{Counter, Homes, Preheader};
+use super::loops::{self, Counter, Homes, Preheader};
 use super::{RANGE_CHECKS, Unit};
 use crate::fold::Question;
-use crate::ir::{BinaryOp, Condition, Graph, Node, Op, StateId, Test, Type, Value};
+use crate::ir::{BinaryOp, Block, Condition, Graph, Node, Op, StateId, Test, Type, Value};
 
 /// Guards cost more than they save in a loop whose checks run fewer times than this.
 const MIN_RUNS: f32 = 6.0;
@@ -32,7 +33,20 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         let mut counters = Counter::all(graph, cfg, id, preheader);
         counters.retain(|counter| is_invariant(counter.limit));
         let mut entry_state = None;
+        let every_trip: Vec<Block> = preheader.blocks_of_every_trip(graph, cfg).collect();
+        let has_failed = loops::nodes(graph, cfg, id)
+            .filter_map(|node| range_check(graph, node))
+            .any(|(_, trap)| cx.host.has_trapped(trap.method, trap.bci, TrapReason::HoistedGuard));
+        // The blocks that a test of the counter may keep from running at the ends of its range.
+        let mut is_partial: HashSet<Block> = HashSet::new();
         for &block in cfg.loops[id].blocks.iter().filter(|&&block| cfg.loop_of(block) == Some(id)) {
+            let above = cfg.dominator(block).filter(|_| block != preheader.header);
+            if above.is_some_and(|above| {
+                is_partial.contains(&above) || narrows(graph, preheader, above, block, &counters, &is_invariant)
+            }) {
+                is_partial.insert(block);
+            }
+            let is_conditional = is_partial.contains(&block) || (has_failed && !every_trip.contains(&block));
             let is_hot = graph[block].frequency >= MIN_RUNS * graph[preheader.block].frequency || cx.options.is_eager;
             for position in 0..graph[block].nodes.len() {
                 let node = graph[block].nodes[position];
@@ -45,6 +59,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                     let trap = cx
                         .guess(trap.method, trap.bci, TrapReason::HoistedGuard)
                         .ok_or(RangeCheckKept::FailedBefore)?;
+                    (!is_conditional).then_some(()).ok_or(RangeCheckKept::Conditional)?;
                     is_hot.then_some(()).ok_or(RangeCheckKept::FewTrips)?;
                     let state = *entry_state.get_or_insert_with(|| preheader.state(graph));
                     Ok((index, trap, state.ok_or(RangeCheckKept::NotCounted)?))
@@ -70,6 +85,24 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         graph[preheader.block].nodes.iter().for_each(|&node| homes.set(node, preheader.block));
     }
     has_changed
+}
+
+/// Whether only some values of a counter lead from `above` to `block`, as in `if (i > 0)`.
+fn narrows(
+    graph: &Graph,
+    preheader: Preheader,
+    above: Block,
+    block: Block,
+    counters: &[Counter],
+    is_invariant: IsInvariant<'_>,
+) -> bool {
+    let branch = graph.terminator(above);
+    let follows = |counter: &Counter, value| {
+        slope(graph, preheader, value, counter, is_invariant, MAX_DEPTH).is_some_and(|slope| slope != 0)
+    };
+    graph[block].predecessors[..] == [above]
+        && counters.iter().all(|counter| counter.test != branch)
+        && counters.iter().any(|counter| graph[branch].inputs.iter().any(|&input| follows(counter, input)))
 }
 
 fn range_check(graph: &Graph, node: Value) -> Option<(Question, Trap)> {
@@ -172,8 +205,8 @@ struct Ahead<'a, 'b> {
 
 impl Ahead<'_, '_> {
     fn guard_ends(&mut self, Index { counter, rises_with_counter, factor }: Index, check: Question) {
-        let [first, limit] = [counter.first, counter.limit].map(|end| self.code.convert(Type::Long, end));
-        let last = self.code.with_constant(BinaryOp::Add, limit, counter.to_last);
+        let first = self.code.convert(Type::Long, counter.first);
+        let last = self.last(counter, first);
         if counter.furthest(self.code.graph).is_none() {
             let (condition, end) = if counter.step > 0 { (Condition::Le, i32::MAX) } else { (Condition::Ge, i32::MIN) };
             let safe = self.constant(i64::from(end) - counter.step);
@@ -195,6 +228,24 @@ impl Ahead<'_, '_> {
         };
         self.guard(below.0, least, below.1);
         self.guard(above.0, most, above.1);
+    }
+
+    /// The counter on the last trip, as a long. Without trips it lies before `first`.
+    fn last(&mut self, counter: Counter, first: Value) -> Value {
+        let stride = counter.step.abs();
+        if stride == 1 {
+            let limit = self.code.convert(Type::Long, counter.limit);
+            return self.code.with_constant(BinaryOp::Add, limit, counter.to_last);
+        }
+        let distance = counter.distance(self.code);
+        let rounded_up = self.code.with_constant(BinaryOp::Add, distance, stride - 1);
+        let trips = match stride.count_ones() {
+            1 => self.code.with_constant(BinaryOp::Shr, rounded_up, stride.ilog2().into()),
+            _ => self.code.with_constant(BinaryOp::Div, rounded_up, stride),
+        };
+        let steps = self.code.with_constant(BinaryOp::Add, trips, -1);
+        let growth = self.code.with_constant(BinaryOp::Mul, steps, counter.step);
+        self.code.binary(BinaryOp::Add, first, growth)
     }
 
     /// `value` as a long, on the trip on which the counter is `at`.

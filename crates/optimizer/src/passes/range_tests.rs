@@ -39,7 +39,9 @@ fn fuse_guards(graph: &mut Graph, block: Block, position: usize) -> Option<Value
         graph[block].nodes[position + 1..].iter().take(WINDOW).take_while(|&&node| is_harmless(graph, node));
     let following: Vec<Value> = following.copied().collect();
     let (distance, range) = following.iter().enumerate().find_map(|(distance, &node)| {
-        let is_guard = matches!(graph[node].op, Op::Guard(..)) && !graph.is_replaced(node);
+        // A failure is put down to the second guard, which must not give it another reason.
+        let is_guard =
+            matches!(graph[node].op, Op::Guard(_, other) if other.reason == trap.reason) && !graph.is_replaced(node);
         Some((distance, Range::of(graph, question, Question::of(graph, node).filter(|_| is_guard)?)?))
     })?;
     for &node in &following[..=distance] {
