@@ -114,7 +114,7 @@ impl Chain {
         let Some((&a, &b)) = self.ways[0].nodes.get(self.shared).zip(way.nodes.get(self.shared)) else { return false };
         let is_same_op = match (graph[a].op, graph[b].op) {
             (Op::Guard(a, _), Op::Guard(b, _)) => a == b,
-            (op, other) => op == other && op.is_removable() && graph[a].ty == graph[b].ty,
+            (op, other) => op == other && op.is_removable() && !op.needs_state() && graph[a].ty == graph[b].ty,
         };
         is_same_op && graph[a].inputs.iter().copied().eq(graph[b].inputs.iter().map(|&input| self.in_first(way, input)))
     }
