@@ -46,6 +46,7 @@ routines! {
     FindCharInUtf16 = b"java/lang/StringUTF16", b"indexOfCharUnsafe", b"([BIII)I";
     CompareUtf16 = b"java/lang/StringUTF16", b"compareValues", b"([B[BII)I";
     Utf16ToChars = b"java/lang/StringUTF16", b"getChars", b"([BII[CI)V";
+    CharsToUtf16 = b"java/lang/StringUTF16", b"toBytes", b"([CII)[B";
     Latin1ToUtf16 = b"java/lang/StringUTF16", b"inflate", b"([BI[BII)V";
     Crc32OfByte = b"java/util/zip/CRC32", b"update", b"(II)I";
     Crc32 = b"java/util/zip/CRC32", b"updateBytes0", b"(I[BII)I";
@@ -86,7 +87,7 @@ impl Routine {
         }
     }
 
-    /// Whether it stores to array elements. None stores to anything else.
+    /// Whether it stores to the elements of an array that it did not make. None stores to anything else.
     pub fn writes(self) -> bool {
         use Routine::*;
         matches!(self, Utf16ToChars | Latin1ToUtf16 | Multiply | Square | MontgomeryMultiply | MontgomerySquare)

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::num::NonZero;
 use std::sync::atomic::Ordering;
 
-use rung_abi::class::Class;
+use rung_abi::BasicType;
 use rung_abi::frame::ARGUMENT_REGISTERS;
 use rung_abi::memory_map::{GLOBALS, Globals};
 use rung_abi::object::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, OBJECT_ALIGNMENT, REFERENCE_SHIFT};
@@ -51,16 +51,15 @@ impl<'a> Arguments<'a> {
 
     /// What the receiver holds in the routine's field.
     pub fn array_in_field<T: Copy>(self, routine: Routine) -> Option<Array<'a, T>> {
-        // SAFETY: the runtime maps the globals before any code runs.
-        let globals = unsafe { &*std::ptr::with_exposed_provenance::<Globals>(GLOBALS.start) };
-        let offset = NonZero::new(globals.routine_fields[routine as usize].load(Ordering::Acquire))?;
+        let offset = NonZero::new(globals().routine_fields[routine as usize].load(Ordering::Acquire))?;
         let field = std::ptr::with_exposed_provenance::<u32>(self.long(0) as usize + offset.get() as usize);
         // SAFETY: callers check that a receiver is not null, and its class has this field.
         Array::at_address((unsafe { field.read() } as usize) << REFERENCE_SHIFT)
     }
 
-    /// A zeroed array of the class of `model`, if it fits the thread's allocation buffer.
-    pub fn new_array_like<T: Copy>(self, model: Array<'a, T>, length: usize) -> Option<Array<'a, T>> {
+    /// A zeroed array of `element`, if it fits the thread's allocation buffer.
+    pub fn new_array<T: Copy>(self, element: BasicType, length: usize) -> Option<Array<'a, T>> {
+        assert_eq!(element.size(), size_of::<T>());
         let bytes = (ARRAY_DATA_OFFSET as usize + length * size_of::<T>()).next_multiple_of(OBJECT_ALIGNMENT);
         let array = Array { address: self.thread.tlab_top.get(), elements: PhantomData };
         let end = Some(array.address + bytes).filter(|&end| end <= self.thread.tlab_end.get())?;
@@ -68,11 +67,16 @@ impl<'a> Arguments<'a> {
         // SAFETY: these bytes have just been taken from the buffer.
         unsafe {
             array.at::<u8>(0).write_bytes(0, bytes);
-            array.at::<u32>(CLASS_OFFSET).write(model.class().this);
+            array.at::<u32>(CLASS_OFFSET).write(globals().primitive_arrays[element as usize].load(Ordering::Relaxed));
             array.at::<u32>(ARRAY_LENGTH_OFFSET).write(length as u32);
         }
         Some(array)
     }
+}
+
+fn globals() -> &'static Globals {
+    // SAFETY: the runtime maps them before any code runs, and for good.
+    unsafe { &*std::ptr::with_exposed_provenance(GLOBALS.start) }
 }
 
 /// A Java array of primitives of `T`'s size.
@@ -93,11 +97,6 @@ impl<'a, T: Copy> Array<'a, T> {
 
     fn data(self) -> *const T {
         self.at(ARRAY_DATA_OFFSET)
-    }
-
-    fn class(self) -> &'a Class {
-        // SAFETY: every object starts with the address of its class, which outlives it.
-        unsafe { &*std::ptr::with_exposed_provenance(self.at::<u32>(CLASS_OFFSET).read() as usize) }
     }
 
     pub fn len(self) -> usize {
@@ -157,5 +156,6 @@ slots! {
     i64 => |value| value as u64,
     f32 => |value| value.to_bits().into(),
     f64 => |value| value.to_bits(),
+    Array<'_, u8> => |array| array.address as u64,
     Array<'_, u32> => |array| array.address as u64,
 }

@@ -1,5 +1,6 @@
 //! The inner products of `BigInteger`, on 64-bit limbs where its Java code has only 32.
 
+use rung_abi::BasicType;
 use smallvec::SmallVec;
 
 use crate::arguments::{Arguments, Array};
@@ -22,7 +23,7 @@ fn read(a: Arguments<'_>, slot: usize, length: i32, limbs: &mut Limbs) -> Option
 fn write<'a>(a: Arguments<'a>, slot: usize, limbs: &[u64], length: i32) -> Option<Array<'a, u32>> {
     let length = usize::try_from(length).ok()?;
     let given = a.array(slot).filter(|array| array.len() >= length);
-    let array = given.or_else(|| a.new_array_like(a.array(0)?, length))?;
+    let array = given.or_else(|| a.new_array(BasicType::Int, length))?;
     let (odd, pairs) = array.cells()[..length].as_rchunks();
     for ([high, low], &limb) in pairs.iter().rev().zip(limbs) {
         high.set((limb >> 32) as u32);

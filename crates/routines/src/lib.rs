@@ -41,6 +41,7 @@ pub fn function(routine: Routine) -> RoutineFunction {
         FindCharInUtf16 => entry!(strings::find_char_in_utf16),
         CompareUtf16 => entry!(strings::compare_utf16),
         Utf16ToChars => entry!(strings::utf16_to_chars),
+        CharsToUtf16 => entry!(strings::chars_to_utf16),
         Latin1ToUtf16 => entry!(strings::latin1_to_utf16),
         Crc32OfByte => entry!(|a| Some(checksums::crc32(a.int(0), &[a.int(1) as u8]))),
         Crc32 => entry!(|a| Some(checksums::crc32(a.int(0), a.array(1)?.part(a.int(2), a.int(3))?))),

@@ -1,8 +1,9 @@
 //! The loops under `String`, which keeps its text in a `byte[]`: as Latin-1, or as UTF-16 in the processor's order.
 
+use rung_abi::BasicType;
 use smallvec::SmallVec;
 
-use crate::arguments::{Arguments, part};
+use crate::arguments::{Arguments, Array, part};
 use crate::search;
 
 /// The first `count` characters of the text in a slot.
@@ -48,6 +49,14 @@ pub fn utf16_to_chars(a: Arguments<'_>) -> Option<()> {
     let target = part(a.array::<[u8; 2]>(3)?.cells(), a.int(4), source.len() as i32)?;
     target.iter().zip(source).for_each(|(to, &from)| to.set(from));
     Some(())
+}
+
+/// `(chars, start, count)`
+pub fn chars_to_utf16(a: Arguments<'_>) -> Option<Array<'_, u8>> {
+    let source = a.array::<[u8; 2]>(0)?.part(a.int(1), a.int(2))?.as_flattened();
+    let text = a.new_array(BasicType::Byte, source.len())?;
+    text.cells().iter().zip(source).for_each(|(to, &from)| to.set(from));
+    Some(text)
 }
 
 /// `(source, start, target, start, count)`
