@@ -90,13 +90,17 @@ fn every_routine_finds_its_method_and_its_field() {
 }
 
 #[test]
-fn every_built_in_is_a_native_method() {
+fn every_built_in_is_a_native_method_or_has_a_stub_that_leads_to_it() {
     for &(class, methods) in TABLES.iter().copied().flatten() {
         let module = IMAGE.module_of_package(rung_runtime::class::package_of(class.as_bytes())).expect(class);
         let file = ClassFile::parse(IMAGE.find_class(module, class.as_bytes()).expect(class), Checks::Trusted).unwrap();
         for (key, _) in methods {
-            let named =
-                file.methods.iter().filter(|it| it.flags.is_native() && super::names(key, it.name, it.descriptor));
+            let has_stub =
+                |it: &Member<'_>| Intrinsic::of(file.name, it.name, it.descriptor) == Some(Intrinsic::ObjectInit);
+            let named = file
+                .methods
+                .iter()
+                .filter(|it| (it.flags.is_native() || has_stub(it)) && super::names(key, it.name, it.descriptor));
             assert_eq!(named.count(), 1, "{class}.{key}");
         }
     }
