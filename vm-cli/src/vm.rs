@@ -1,11 +1,14 @@
 //! Turns the flags into each crate's options, and runs the program.
 
+use std::fs::File;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use rung_explain::{Log, LogOptions};
 use rung_java_home::Jdk;
 use rung_jdk::{Assertions, LaunchOptions, Program, Report};
+use rung_runtime::profile::ProfileOptions;
 use rung_runtime::{HeapConfig, VmOptions};
 use rung_tiering::{OptimizerOptions, PerfMap, Tiering, TieringOptions};
 
@@ -49,6 +52,11 @@ fn vm_options(jdk: &Jdk, flags: &Flags) -> VmOptions {
         stack_bytes: flags.stack_size.filter(|&bytes| bytes != 0),
         enable_preview: flags.enable_preview,
         code_cache_bytes: flags.code_cache,
+        profile: ProfileOptions {
+            time: flags.samples_cpu(),
+            allocations: flags.alloc_profile,
+            layouts: flags.print_layout.clone(),
+        },
     }
 }
 
@@ -108,12 +116,18 @@ fn open_log(flags: &Flags) -> Result<Log> {
         assembly: flags.print_assembly.clone(),
         only: flags.print_only.clone(),
         jit_log: flags.jit_log.clone(),
+        collapsed_stacks: flags.collapsed_stacks.as_deref().map(create_stacks_file).transpose()?,
     };
-    Log::open(options).map_err(|error| {
-        let path = flags.jit_log.clone().unwrap_or_default();
-        Error::new(
-            format!("cannot write the --jit-log file '{}': {error}", path.display()),
-            "Name a file in a folder that exists and that you may write to.",
-        )
-    })
+    Log::open(options).map_err(|error| unwritable("--jit-log", &flags.jit_log.clone().unwrap_or_default(), &error))
+}
+
+fn create_stacks_file(path: &Path) -> Result<Arc<File>> {
+    File::create(path).map(Arc::new).map_err(|error| unwritable("--collapsed-stacks", path, &error))
+}
+
+fn unwritable(flag: &str, path: &Path, error: &std::io::Error) -> Error {
+    Error::new(
+        format!("cannot write the {flag} file '{}': {error}", path.display()),
+        "Name a file in a folder that exists and that you may write to.",
+    )
 }

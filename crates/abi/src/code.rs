@@ -21,6 +21,8 @@ pub struct BaselineTables {
     pub loop_entries: Vec<(u16, u32)>,
     /// `(bci, offset)`, sorted: where `unwind` enters each handler.
     pub handlers: Vec<(u16, u32)>,
+    /// Bcis.
+    pub origins: Origins<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +45,50 @@ pub struct OptimizedTables {
     pub virtual_objects: Vec<VirtualObject>,
     /// The inlined frames, innermost first, in which the code made an exception without recording its trace yet.
     pub traces: Vec<Vec<(Low<Method>, u16)>>,
+    pub origins: Origins<Origin>,
+    /// The calls that origins lie inside.
+    pub calls: Vec<Origin>,
+}
+
+/// What code was doing when it is interrupted at an offset. Empty unless time is being profiled.
+///
+/// A processor takes an interrupt once the instruction that it waited for is done. So an offset belongs to the
+/// instruction that ends there, unless jumps lead to it.
+#[derive(Clone, Debug)]
+pub struct Origins<T>(Vec<(u32, Option<T>)>);
+
+impl<T> Default for Origins<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Copy + PartialEq> Origins<T> {
+    /// Each mark says at which offset the code for an origin starts, and whether jumps lead there; they come in order.
+    pub fn new(marks: impl IntoIterator<Item = (u32, bool, Option<T>)>) -> Self {
+        let mut rows: Vec<(u32, Option<T>)> = Vec::new();
+        for (offset, is_jump_target, origin) in marks {
+            let from = offset + u32::from(!is_jump_target);
+            while rows.pop_if(|row| row.0 >= from).is_some() {}
+            if rows.last().is_none_or(|row| row.1 != origin) {
+                rows.push((from, origin));
+            }
+        }
+        Self(rows)
+    }
+
+    pub fn at(&self, offset: u32) -> Option<T> {
+        self.0[..self.0.partition_point(|row| row.0 <= offset)].last()?.1
+    }
+}
+
+/// An instruction, in one copy of its method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    pub method: Low<Method>,
+    pub bci: u16,
+    /// The inlined call whose body this is in; an index into [`OptimizedTables::calls`].
+    pub inside: Option<u32>,
 }
 
 /// Says where tier 2 code made an exception. The frames of its callers do not change while it runs, so the trace can

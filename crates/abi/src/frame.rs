@@ -38,6 +38,8 @@
 //! # Exit frames
 //! A stub that calls Rust and may reach a safepoint does `push rbp; mov rbp, rsp` and stores `rbp` in
 //! `Thread::last_frame`. One that saves registers keeps them in a [`SavedRegisters`] just below that `rbp`.
+//! Code that makes a leaf call does the first two as well, and `call_java` keeps the one before at
+//! [`OLDER_EXIT_FRAME`], so that a signal handler can find the Java frames from anywhere.
 
 /// Register numbers, as x86-64 encodes them: `rsi`, `rdx`, `rcx`, `r8`, `r9`, `rdi`.
 /// They are the C convention's, shifted by one to leave `rdi` for the thread.
@@ -52,6 +54,9 @@ pub const FIRST_SLOT: i32 = -32;
 
 /// In a tier 2 frame, left to the runtime: it moves the frame's return address here when it invalidates the frame.
 pub const ORIGINAL_RETURN: i32 = -8;
+
+/// In the frame of `call_java`: what `Thread::last_frame` was when Rust called it.
+pub const OLDER_EXIT_FRAME: i32 = -48;
 
 /// The offset from `rbp` of a local, or of operand `index - max_locals`.
 pub const fn slot_offset(index: usize) -> i32 {

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering;
 
 use rung_abi::calls::RuntimeCall;
-use rung_abi::code::{BaselineSite, BaselineTables};
+use rung_abi::code::{BaselineSite, BaselineTables, Origins};
 use rung_abi::link::{Link, Resolved};
 use rung_abi::method::Method;
 use rung_abi::stubs::SharedStubs;
@@ -84,6 +84,7 @@ pub struct Compiler<'a> {
     sites: Vec<(Label, u16, SiteKind)>,
     pub loop_entries: Vec<(u16, Label)>,
     pub handlers: Vec<(u16, Label)>,
+    origins: Vec<(Label, bool, Option<u16>)>,
 }
 
 pub fn compile<'a>(environment: &'a Environment, input: &'a Input<'a>) -> Output {
@@ -103,6 +104,7 @@ pub fn compile<'a>(environment: &'a Environment, input: &'a Input<'a>) -> Output
 impl<'a> Compiler<'a> {
     fn new(environment: &'a Environment, input: &'a Input<'a>) -> Self {
         let mut masm = Masm::new(environment.cpu);
+        let origins = input.origins.then(|| (masm.here(), true, Some(0))).into_iter().collect();
         let unreached = |_| BlockEntry { label: masm.label(), cache: None, loop_header: None };
         Self {
             input,
@@ -130,6 +132,7 @@ impl<'a> Compiler<'a> {
             sites: Vec::new(),
             loop_entries: Vec::new(),
             handlers: Vec::new(),
+            origins,
         }
     }
 
@@ -163,6 +166,7 @@ impl<'a> Compiler<'a> {
             self.begin_block(block, last_blocks[block.index()]);
             self.block_body(block);
         }
+        self.mark_origin(true, None);
         self.emit_real_calls();
         self.emit_select_routine();
     }
@@ -241,6 +245,7 @@ impl<'a> Compiler<'a> {
 
     fn block_body(&mut self, block: BlockId) {
         let mut instructions = self.input.flow.instructions(block).peekable();
+        self.mark_origin(true, instructions.peek().map(|first| first.bci));
         while let Some(mut instruction) = instructions.next() {
             self.begin_instruction(&instruction);
             let next = instructions.peek().map(|next| next.operation);
@@ -267,7 +272,14 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    fn mark_origin(&mut self, is_jump_target: bool, bci: Option<u32>) {
+        if self.input.origins {
+            self.origins.push((self.masm.here(), is_jump_target, bci.map(|bci| bci as u16)));
+        }
+    }
+
     fn begin_instruction(&mut self, instruction: &Instruction<'_>) {
+        self.mark_origin(false, Some(instruction.bci));
         if self.input.comments {
             self.masm.comment(format!("{}: {}", instruction.bci, instruction.mnemonic()));
         }
@@ -332,8 +344,14 @@ impl<'a> Compiler<'a> {
         let mut sites: Vec<_> = self.sites.iter().map(site).collect();
         sites.sort_unstable_by_key(|site| site.return_offset);
         let offsets = |labels: &[(u16, Label)]| labels.iter().map(|&(bci, at)| (bci, code.offset_of(at))).collect();
-        let tables =
-            BaselineTables { sites, loop_entries: offsets(&self.loop_entries), handlers: offsets(&self.handlers) };
+        let origins =
+            Origins::new(self.origins.iter().map(|&(at, is_target, bci)| (code.offset_of(at), is_target, bci)));
+        let tables = BaselineTables {
+            sites,
+            loop_entries: offsets(&self.loop_entries),
+            handlers: offsets(&self.handlers),
+            origins,
+        };
         Output { comments: code.take_comments(), code, tables }
     }
 }

@@ -40,6 +40,8 @@ pub struct Input<'a> {
     pub profile: bool,
     /// Whether to say which instruction each piece of code is for.
     pub comments: bool,
+    /// Whether to fill [`BaselineTables::origins`].
+    pub origins: bool,
     /// Tells of a method that is called, or gives `None` if it must not be inlined.
     pub callee: &'a dyn Fn(Low<Method>) -> Option<Callee>,
 }

@@ -8,6 +8,7 @@ mod deopt;
 mod gc;
 mod inline;
 mod pattern;
+mod profile;
 
 pub use compile::*;
 pub use decision::*;
@@ -15,6 +16,7 @@ pub use deopt::*;
 pub use gc::*;
 pub use inline::*;
 pub use pattern::*;
+pub use profile::*;
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -23,6 +25,7 @@ pub enum Event {
     Deopt(Deopt),
     Invalidate(Invalidate),
     Gc(Gc),
+    Profiles(Box<Profiles>),
 }
 
 /// Receives events from any thread. Making an event costs time, so producers first ask what is wanted.

@@ -1,4 +1,4 @@
-//! Patterns that choose methods by name.
+//! Patterns that choose methods and classes by name.
 
 use std::fmt;
 use std::str::FromStr;
@@ -50,19 +50,54 @@ impl FromStr for MethodPattern {
         let text = if text.trim() == "*" { "*::*" } else { text.trim() };
         let (class, method) = text.split_once("::").ok_or(PatternError)?;
         let (name, descriptor) = method.split_at(method.find('(').unwrap_or(method.len()));
-        let is_name = |part: &str| !part.is_empty() && !part.contains(|c: char| c.is_whitespace() || ":;,".contains(c));
         if !is_name(class) || !is_name(name) || name.contains(['.', '/']) {
             return Err(PatternError);
         }
-        // A hidden class has a slash in its name, before its `0x` suffix; any other slash separates packages.
-        let class = class.replace('/', ".").replace(".0x", "/0x");
-        Ok(Self { class, name: name.to_owned(), descriptor: descriptor.replace('.', "/") })
+        Ok(Self { class: dotted(class), name: name.to_owned(), descriptor: descriptor.replace('.', "/") })
     }
 }
 
 impl fmt::Display for MethodPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}::{}{}", self.class, self.name, self.descriptor)
+    }
+}
+
+fn is_name(part: &str) -> bool {
+    !part.is_empty() && !part.contains(|c: char| c.is_whitespace() || ":;,".contains(c))
+}
+
+/// A hidden class has a slash in its name, before its `0x` suffix; any other slash separates packages.
+fn dotted(class: &str) -> String {
+    class.replace('/', ".").replace(".0x", "/0x")
+}
+
+/// `pkg.Class`, where `*` stands for any run of characters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClassPattern(String);
+
+impl ClassPattern {
+    /// `class` is spelled as `Class.getName` gives it.
+    pub fn matches(&self, class: &str) -> bool {
+        glob_matches(&self.0, class)
+    }
+}
+
+impl FromStr for ClassPattern {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.trim() {
+            class if class.contains('[') => Err("expected a class; every array has 16 bytes before its elements"),
+            class if is_name(class) => Ok(Self(dotted(class))),
+            _ => Err("expected pkg.Class, as in java.lang.String, Shapes$Circle or com.example.*"),
+        }
+    }
+}
+
+impl fmt::Display for ClassPattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
     }
 }
 

@@ -9,7 +9,8 @@ use crate::words::Lines;
 
 const INSTRUCTION_WIDTH: usize = 44;
 
-pub fn write(lines: &mut Lines, code: &Assembly) {
+/// `margin` gives what to put before the instruction at an offset.
+pub fn write(lines: &mut Lines, code: &Assembly, margin: &dyn Fn(u32) -> String) {
     let symbols: HashMap<u64, &str> = code.symbols.iter().map(|(address, name)| (*address, name.as_str())).collect();
     let mut formatter = formatter();
     let mut comments = code.comments.iter().peekable();
@@ -26,7 +27,8 @@ pub fn write(lines: &mut Lines, code: &Assembly) {
             formatter.format(&instruction, &mut text);
             let names: Vec<_> = addresses_in(&instruction).filter_map(|at| symbols.get(&at).copied()).collect();
             let note = if names.is_empty() { String::new() } else { format!(" ; {}", names.join(", ")) };
-            lines.push(4, format!("{:#010x}  {text:INSTRUCTION_WIDTH$}{note}", instruction.ip()));
+            let margin = margin((instruction.ip() - code.address) as u32);
+            lines.push(0, format!("{margin:4}{:#010x}  {text:INSTRUCTION_WIDTH$}{note}", instruction.ip()));
         }
         offset = end;
     }

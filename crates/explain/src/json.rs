@@ -222,6 +222,7 @@ pub fn record(event: &Event, time: Duration) -> Vec<u8> {
     let mut record = Record { bytes: Vec::new(), time };
     match event {
         Event::Compile(event) => record.push_compile(event),
+        Event::Profiles(event) => return crate::profiles::json_lines(event, time),
         Event::CompileFailed(event) => {
             let fields =
                 Fields::CompileFailed { tier: event.tier, osr: event.osr_bci.is_some(), osr_bci: event.osr_bci };

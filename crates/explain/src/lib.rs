@@ -7,6 +7,7 @@ mod assembly;
 mod call_tree;
 mod decisions;
 mod json;
+mod profiles;
 mod reasons;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ mod words;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -36,6 +38,7 @@ pub struct LogOptions {
     /// If not empty, the text leaves out the compiles and deoptimizations of all other methods.
     pub only: Vec<MethodPattern>,
     pub jit_log: Option<PathBuf>,
+    pub collapsed_stacks: Option<Arc<File>>,
 }
 
 impl LogOptions {
@@ -89,7 +92,12 @@ impl EventSink for Log {
     }
 
     fn emit(&self, event: Event) {
-        let text = text::record(&event, &self.options);
+        let mut text = text::record(&event, &self.options);
+        if let (Event::Profiles(profiles), Some(file)) = (&event, &self.options.collapsed_stacks)
+            && let Err(error) = profiles::write_collapsed_stacks(profiles, &**file)
+        {
+            text += &format!("warning: the --collapsed-stacks file ends early: {error}\n");
+        }
         let json = self.options.jit_log.as_ref().map(|_| json::record(&event, self.start.elapsed()));
         let mut outputs = self.outputs.lock();
         let Some(outputs) = outputs.as_mut() else { return };

@@ -3,7 +3,7 @@
 use rung_events::{AfterDeopt, Compile, CompileFailed, Deopt, Event, Gc, GcKind, Invalidate, MethodName};
 
 use crate::words::{Lines, counted, located, megabytes, milliseconds};
-use crate::{LogOptions, assembly, call_tree, decisions, reasons};
+use crate::{LogOptions, assembly, call_tree, decisions, profiles, reasons};
 
 /// Continuation lines start under the method's name.
 const HANGING: usize = 8;
@@ -29,6 +29,7 @@ pub fn record(event: &Event, options: &LogOptions) -> String {
         Event::Invalidate(event) if (options.compilation || options.deopt) && is_chosen(&event.method, options) => {
             invalidate(&mut lines, event);
         }
+        Event::Profiles(event) => profiles::write(&mut lines, event, &options.assembly),
         Event::Gc(event) if options.gc => gc(&mut lines, event),
         Event::Compile(_) | Event::Deopt(_) | Event::Invalidate(_) | Event::Gc(_) => {}
     }
@@ -39,7 +40,7 @@ fn is_chosen(method: &MethodName, options: &LogOptions) -> bool {
     options.only.is_empty() || options.only.iter().any(|pattern| pattern.matches(method))
 }
 
-fn osr(bci: Option<u16>) -> String {
+pub fn osr(bci: Option<u16>) -> String {
     bci.map(|bci| format!("  OSR at bci {bci}")).unwrap_or_default()
 }
 
@@ -65,7 +66,7 @@ fn compile(lines: &mut Lines, event: &Compile, options: &LogOptions) {
         decisions::write(lines, &event.decisions, 2);
     }
     if let Some(code) = &event.assembly {
-        assembly::write(lines, code);
+        assembly::write(lines, code, &|_| String::new());
     }
 }
 

@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
 use rung_events::EventSink;
+use rung_runtime::known;
 use rung_runtime::{BasicType, Handle, Hooks, JResult, KnownMethod, StartError, Thread, TierPolicy, Vm, VmOptions};
-use rung_runtime::{known, vm};
 
 use crate::options::{self, LaunchOptions, Main, Program};
 use crate::{boot, natives, release, reports, threads};
@@ -41,7 +41,7 @@ fn run(program: &Program) -> ! {
     let failed = t.scope(|t| run_main(t, program)).is_err();
     threads::finish(t);
     boot::shut_down(t);
-    vm().exit(failed.into())
+    t.exit(failed.into())
 }
 
 fn run_main(t: &mut Thread, program: &Program) -> JResult<()> {

@@ -42,6 +42,8 @@ pub struct Optimized {
     pub estimate: Option<SizeEstimate>,
     /// Empty unless [`Options::record_decisions`] is set.
     pub decisions: Vec<Decision>,
+    /// By `CallId`; empty unless [`Options::record_origins`] is set.
+    pub call_origins: Vec<ir::Origin>,
 }
 
 pub struct Output {
@@ -67,7 +69,7 @@ pub fn compile(
     method: MethodRef,
     osr_bci: Option<u16>,
 ) -> Result<Output, CompileFailure> {
-    let Optimized { graph, assumptions, probes, calls, estimate, decisions } =
+    let Optimized { graph, assumptions, probes, calls, estimate, decisions, call_origins } =
         optimize(host, options, method, osr_bci)?;
     let objects =
         graph.nodes.values().filter_map(|node| if let Op::Object(slot) = node.op { Some(slot) } else { None });
@@ -88,7 +90,8 @@ pub fn compile(
     };
     let symbols =
         graph.nodes.values().filter(|_| options.comment_assembly).filter_map(|node| symbol(node.op)).collect();
-    let backend::Emitted { code, tables, comments } = backend::emit(graph, environment, options, describe)?;
+    let backend::Emitted { code, mut tables, comments } = backend::emit(graph, environment, options, describe)?;
+    tables.calls = call_origins.into_iter().map(Into::into).collect();
     Ok(Output { code, tables, comments, symbols, assumptions, constants, probes, calls, estimate, decisions })
 }
 
@@ -123,7 +126,8 @@ pub fn optimize(
     unit.finish()?;
     let calls = if options.record_inlining { inline::report(&builder.inliner, host) } else { Vec::new() };
     let decisions = cx.decisions.report(&builder.inliner, host);
+    let call_origins = if options.record_origins { builder.inliner.origins().collect() } else { Vec::new() };
     let estimate = options.record_inlining.then(|| builder.estimate_of_whole());
     let (graph, probes) = (builder.graph, builder.inliner.probes);
-    Ok(Optimized { graph, assumptions: cx.assumptions.take(), probes, calls, estimate, decisions })
+    Ok(Optimized { graph, assumptions: cx.assumptions.take(), probes, calls, estimate, decisions, call_origins })
 }

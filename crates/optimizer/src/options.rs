@@ -33,6 +33,8 @@ pub struct Options {
     pub record_inlining: bool,
     /// Whether to report the passes' decisions.
     pub record_decisions: bool,
+    /// Whether to say which bytecode each machine instruction is for.
+    pub record_origins: bool,
     /// Whether to comment the machine code.
     pub comment_assembly: bool,
     /// The methods whose graph is printed to stderr after each pass that changes it.
@@ -65,6 +67,7 @@ impl Default for Options {
             disabled_passes: Vec::new(),
             record_inlining: false,
             record_decisions: false,
+            record_origins: false,
             comment_assembly: false,
             print_ir: Vec::new(),
         }

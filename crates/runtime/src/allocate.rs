@@ -31,6 +31,10 @@ impl Thread {
     }
 
     fn allocate(&mut self, class: &Class, bytes: usize, second_word: u32) -> JResult<Handle> {
+        vm().profiler.allocation(self, bytes, |t| t.allocate_or_collect(class, bytes, second_word))
+    }
+
+    fn allocate_or_collect(&mut self, class: &Class, bytes: usize, second_word: u32) -> JResult<Handle> {
         // Mirrors live as long as their classes, so copying them through the young space would be wasted.
         let is_old = class.shape == Shape::Mirror;
         self.refill_reserve();

@@ -5,10 +5,11 @@ use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 use rung_abi::thread::RECURSIVE_LOCK;
-use rung_events::{Event, GcCause, GcKind, Topic};
+use rung_events::{Activity, Event, GcCause, GcKind, Topic};
 use rung_heap::{Marking, Request, Roots, Usage};
 
 use crate::monitor::BusyMonitors;
+use crate::profile::Doing;
 use crate::stack::ReferenceMaps;
 use crate::thread::Stopped;
 use crate::unload::{self, Liveness, Permit};
@@ -168,7 +169,8 @@ impl Thread {
         old: bool,
         permit: Option<&Permit>,
     ) -> Option<usize> {
-        let Vm { heap, collector, monitors, events, .. } = vm();
+        let Vm { heap, collector, monitors, events, profiler, .. } = vm();
+        let collecting = Doing::start(Activity::Collector);
         let now_ms = collector.started.elapsed().as_millis() as i64;
         world.threads().for_each(|thread| heap.retire_buffer(&thread.abi));
         let before = heap.usage();
@@ -197,6 +199,8 @@ impl Thread {
             let _gate = collector.pending_gate.lock();
             collector.references_pending.notify_all();
         }
+        drop(collecting);
+        profiler.collected(self, world, &collection.events);
         for event in collection.events {
             let totals = &mut collector.totals.lock()[event.kind as usize];
             let last =

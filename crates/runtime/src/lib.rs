@@ -28,6 +28,7 @@ pub mod module;
 mod monitor;
 mod object;
 mod pin;
+pub mod profile;
 pub mod stack;
 pub mod statistics;
 mod string;

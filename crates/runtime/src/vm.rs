@@ -14,6 +14,7 @@ use crate::gc::Collector;
 use crate::hierarchy::Hierarchy;
 use crate::link::{Constraints, Selectors};
 use crate::monitor::Monitors;
+use crate::profile::{ProfileOptions, Profiler};
 use crate::statistics::Statistics;
 use crate::string::InternTable;
 use crate::thread::World;
@@ -28,6 +29,7 @@ pub struct VmOptions {
     /// Whether classes may use the preview features of the language.
     pub enable_preview: bool,
     pub code_cache_bytes: Option<usize>,
+    pub profile: ProfileOptions,
 }
 
 /// What the layers above supply.
@@ -47,6 +49,8 @@ pub enum StartError {
     Reserve { what: &'static str, address: usize, source: std::io::Error },
     #[error("--code-cache must be from {}m to {}m", CODE_CACHE_BYTES.start() >> 20, CODE_CACHE_BYTES.end() >> 20)]
     CodeCacheSize,
+    #[error("cannot start the profiler's thread: {0}")]
+    Profiler(std::io::Error),
     #[error("a process can hold only one virtual machine")]
     AlreadyStarted,
 }
@@ -64,6 +68,7 @@ pub struct Vm {
     pub hierarchy: Hierarchy,
     pub world: World,
     pub statistics: Statistics,
+    pub profiler: Profiler,
     pub boot_path: OnceLock<Box<dyn BootPath>>,
     pub(crate) policy: &'static dyn TierPolicy,
     pub(crate) natives: &'static dyn NativeBinder,
@@ -110,6 +115,7 @@ impl Vm {
             hierarchy: Hierarchy::default(),
             world: World::default(),
             statistics: Statistics::default(),
+            profiler: Profiler::new(options.profile),
             boot_path: OnceLock::new(),
             policy: hooks.policy,
             natives: hooks.natives,
@@ -123,6 +129,7 @@ impl Vm {
         };
         VM.set(vm).map_err(|_| StartError::AlreadyStarted)?;
         fault::install_handlers();
+        self::vm().profiler.start().map_err(StartError::Profiler)?;
         Ok(self::vm())
     }
 

@@ -4,10 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use rung_events::{
-    Assembly, CallSite, Compile, CompileFailed, CompileFailure, Decision, Event, Position, SizeEstimate, Topic,
+    Activity, Assembly, CallSite, Compile, CompileFailed, CompileFailure, Decision, Event, Position, SizeEstimate,
+    Topic,
 };
 use rung_masm::Code;
 use rung_runtime::code::{CodeKind, CompiledCode};
+use rung_runtime::profile::Doing;
 use rung_runtime::{Method, vm};
 
 use crate::counters::Counts;
@@ -20,6 +22,7 @@ pub(crate) struct Attempt {
     pub osr_bci: Option<u16>,
     pub wants_assembly: bool,
     started: Instant,
+    _compiling: Doing,
 }
 
 /// What a compiler has to say of its code.
@@ -36,7 +39,14 @@ pub(crate) struct Remarks {
 impl Attempt {
     pub fn start(method: &'static Method, tier: u8, osr_bci: Option<u16>) -> Self {
         let wants_assembly = vm().events.wants(Topic::Compilation) && vm().events.wants_assembly(&method.event_name());
-        Self { method, tier, osr_bci, wants_assembly, started: Instant::now() }
+        Self {
+            method,
+            tier,
+            osr_bci,
+            wants_assembly,
+            started: Instant::now(),
+            _compiling: Doing::start(Activity::Compiler),
+        }
     }
 
     /// Runs a compiler. A fault in it costs the method this tier, and not the program its life.
@@ -81,6 +91,7 @@ impl Attempt {
             comments,
             symbols: stub_names(&vm().stubs.shared).map(|(start, name)| (start.into(), name)).chain(symbols).collect(),
         });
+        assembly.iter().for_each(|assembly| vm().profiler.watch_code(placed, assembly));
         vm().events.emit(Event::Compile(Box::new(Compile {
             method: self.method.event_name(),
             line: self.method.line_of(self.osr_bci.unwrap_or(0)),

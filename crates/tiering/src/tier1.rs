@@ -2,8 +2,8 @@
 
 use rung_baseline::{Callee, Input, Output};
 use rung_events::CompileFailure;
-use rung_runtime::Method;
 use rung_runtime::code::CodeKind;
+use rung_runtime::{Method, vm};
 
 use crate::Tiering;
 use crate::report::{Attempt, Remarks};
@@ -34,6 +34,7 @@ impl Tiering {
             result: method.return_type(),
             profile,
             comments: attempt.wants_assembly,
+            origins: vm().profiler.samples_time(),
             callee: &|callee| self.inlinable(Method::from_low(callee)),
         };
         Ok(rung_baseline::compile(self.environment(), &input))

@@ -50,6 +50,7 @@ impl Tiering {
             trusts_samples: task.state().traps_since_revision.load(Ordering::Relaxed) < TRAPS_AFTER_SAMPLES,
             record_inlining: vm().events.wants(Topic::Inlining),
             record_decisions: vm().events.wants(Topic::Optimizations),
+            record_origins: vm().profiler.samples_time(),
             is_eager: self.options.stress_compile,
             has_avx2: self.environment().cpu.avx2,
             comment_assembly: attempt.wants_assembly,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
-use rung_events::MethodPattern;
+use rung_events::{ClassPattern, MethodPattern};
 use rung_tiering::OptimizerOptions;
 
 use super::values::{Assertion, code_cache_size, heap_size, initial_heap_size, stack_size};
@@ -37,6 +37,7 @@ Examples:
 
 const PROGRAM: &str = "Running a program";
 const LOGS: &str = "Seeing what the JIT does";
+const PROFILES: &str = "Finding where time and memory go";
 const JIT: &str = "Steering the JIT";
 const MODULES: &str = "Modules";
 
@@ -109,6 +110,19 @@ pub struct Flags {
     /// Name generated code in /tmp/perf-PID.map, for Linux's perf
     #[arg(long, help_heading = LOGS)]
     pub perf_map: bool,
+
+    /// At exit, processor time by method, line and tier; with --print-assembly, by instruction too
+    #[arg(long, help_heading = PROFILES)]
+    pub profile: bool,
+    /// Write the stacks that took processor time to a file, for flame-graph tools
+    #[arg(long, value_name = "FILE", help_heading = PROFILES)]
+    pub collapsed_stacks: Option<PathBuf>,
+    /// At exit, who allocated how much, what survived, and what kept it alive
+    #[arg(long, help_heading = PROFILES)]
+    pub alloc_profile: bool,
+    /// At exit, the fields, padding and size of the classes that match, and what merging objects would save
+    #[arg(long, value_name = "CLASS", value_delimiter = ',', help_heading = PROFILES)]
+    pub print_layout: Vec<ClassPattern>,
 
     /// Highest tier: 0 interpreter, 1 baseline, 2 optimizer [-Xint, -XX:TieredStopAtLevel=]
     #[arg(long, value_name = "0|1|2", default_value_t = 2, value_parser = tier, help_heading = JIT)]
@@ -214,6 +228,10 @@ pub struct Flags {
 }
 
 impl Flags {
+    pub fn samples_cpu(&self) -> bool {
+        self.profile || self.collapsed_stacks.is_some()
+    }
+
     /// Whether an option asks for the VM to start, but for no program to run.
     pub fn only_reports(&self) -> bool {
         let with_version = self.show_settings.is_some() && self.print_version.is_some_and(VersionRequest::stops);

@@ -4,11 +4,13 @@ mod allocations;
 mod bad_input;
 mod expansions;
 mod failures;
+mod heap_profile;
 mod home;
 mod jit_log;
 mod launcher;
 mod loops;
 mod perf_map;
+mod profile;
 mod revisions;
 #[path = "../support/mod.rs"]
 mod support;

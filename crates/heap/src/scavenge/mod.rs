@@ -106,6 +106,7 @@ impl Job<'_> {
                     if self.pool.join() {
                         helper.finish_job();
                     }
+                    crate::profiling::count_helper_time();
                     helper
                 };
                 // The job gets done without a helper that cannot be started.

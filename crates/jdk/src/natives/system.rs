@@ -31,7 +31,7 @@ pub(super) static NATIVES: Natives = &[
             ("gc", collect_garbage),
         ],
     ),
-    ("java/lang/Shutdown", &[("beforeHalt", NO_OP), ("halt0", |_, args| vm().exit(args.int(0)))]),
+    ("java/lang/Shutdown", &[("beforeHalt", NO_OP), ("halt0", |t, args| t.exit(args.int(0)))]),
     (
         "jdk/internal/misc/VM",
         &[

@@ -85,10 +85,16 @@ impl Masm {
         self.ops.extend([0u8; 4]);
     }
 
+    /// Makes the current frame the thread's exit frame, and aligns the stack below it as the C convention asks.
+    pub(crate) fn align_for_call_out(&mut self) {
+        self.and(S64, RSP, -16);
+        self.mov(S64, THREAD.field(offset_of!(Thread, last_frame)), RBP);
+    }
+
     /// Calls a C function, whose arguments are in place, on an aligned stack. Changes what the C convention lets it.
     pub fn call_leaf(&mut self, function: usize) {
         self.enter();
-        self.and(S64, RSP, -16);
+        self.align_for_call_out();
         self.mov_imm64(RAX, function as i64);
         self.call(RAX);
         self.leave();

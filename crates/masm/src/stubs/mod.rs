@@ -54,7 +54,7 @@ fn begin_stub(masm: &mut Masm) -> Label {
 
 /// Calls Rust from a stub that has a frame to restore `rsp` from. The operands are in place.
 fn call_rust(masm: &mut Masm, calls: &RuntimeCalls, call: RuntimeCall) {
-    masm.and(S64, RSP, -16);
+    masm.align_for_call_out();
     masm.copy(RDI, THREAD);
     masm.mov_imm64(RAX, calls[call as usize] as usize as i64);
     masm.call(RAX);

@@ -27,7 +27,7 @@ pub fn generate_routine_entries(
         masm.copy(method, RAX);
         masm.copy(RDI, THREAD);
         masm.copy(RSI, RSP);
-        masm.and(S64, RSP, -16);
+        masm.align_for_call_out();
         masm.mov_imm64(RAX, function(routine) as usize as i64);
         masm.call(RAX);
         masm.test(S8, RDX, RDX);

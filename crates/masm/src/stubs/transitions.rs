@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use rung_abi::calls::{RuntimeCall, RuntimeCalls};
-use rung_abi::frame::{FIRST_SLOT, METHOD, STACK_ARGUMENTS, SavedRegisters};
+use rung_abi::frame::{FIRST_SLOT, METHOD, OLDER_EXIT_FRAME, STACK_ARGUMENTS, SavedRegisters};
 use rung_abi::method::Method;
 use rung_abi::thread::Thread;
 
@@ -80,7 +80,7 @@ impl Transitions {
         let plain = |masm: &mut Masm, call| {
             let stub = begin_stub(masm);
             masm.enter();
-            exit_to(masm, calls, call);
+            call_rust(masm, calls, call);
             masm.leave();
             return_or_unwind(masm, call, unwind);
             stub
@@ -91,7 +91,7 @@ impl Transitions {
             for (index, &register) in ARGUMENTS[..3].iter().enumerate() {
                 masm.mov(S64, register, THREAD.field(offset_of!(Thread, arguments) + 8 * index));
             }
-            exit_to(masm, calls, call);
+            call_rust(masm, calls, call);
             masm.mov(S64, RESULT, RAX);
             saver.leave(masm);
             return_or_unwind(masm, call, unwind);
@@ -134,12 +134,6 @@ impl Transitions {
     }
 }
 
-/// Makes the current frame the thread's exit frame, and calls Rust.
-fn exit_to(masm: &mut Masm, calls: &RuntimeCalls, call: RuntimeCall) {
-    masm.mov(S64, THREAD.field(offset_of!(Thread, last_frame)), RBP);
-    call_rust(masm, calls, call);
-}
-
 fn return_or_unwind(masm: &mut Masm, call: RuntimeCall, unwind: Label) {
     if call != RuntimeCall::MonitorExit {
         masm.cmp(S64, THREAD.field(offset_of!(Thread, pending_exception)), 0);
@@ -153,7 +147,7 @@ fn unwind(masm: &mut Masm, calls: &RuntimeCalls, saver: RegisterSaver) -> Label 
     masm.leave();
     let stub = masm.here();
     saver.enter(masm);
-    exit_to(masm, calls, RuntimeCall::FindHandler);
+    call_rust(masm, calls, RuntimeCall::FindHandler);
     masm.mov(S64, RESULT, RAX);
     saver.leave(masm);
     masm.cmp(S64, RESULT, 0);
@@ -165,7 +159,7 @@ fn unwind(masm: &mut Masm, calls: &RuntimeCalls, saver: RegisterSaver) -> Label 
 fn deoptimize(masm: &mut Masm, calls: &RuntimeCalls, saver: RegisterSaver) -> Label {
     let stub = masm.here();
     saver.enter(masm);
-    exit_to(masm, calls, RuntimeCall::Deoptimize);
+    call_rust(masm, calls, RuntimeCall::Deoptimize);
     masm.mov(S64, RSP, THREAD.field(offset_of!(Thread, resume.stack_pointer)));
     masm.copy(RDI, RSP);
     masm.mov(S64, RSI, THREAD.field(offset_of!(Thread, resume.image)));
@@ -185,6 +179,8 @@ fn call_java(masm: &mut Masm) -> (Label, Label) {
     masm.enter();
     CALLEE_SAVED.iter().for_each(|&register| masm.push(register));
     masm.copy(THREAD, thread);
+    const { assert!(OLDER_EXIT_FRAME == -8 * (CALLEE_SAVED.len() as i32 + 1)) };
+    masm.push(THREAD.field(offset_of!(Thread, last_frame)));
     masm.copy(RAX, method);
 
     // Push every slot, above them enough padding, and pop those that travel in registers.

@@ -78,6 +78,8 @@ pub struct Instruction {
     pub state: Option<StateId>,
     /// The trap to take if the first machine instruction faults, which happens before anything is written.
     pub null_check: Option<(StateId, Trap)>,
+    /// What it was made for.
+    pub node: Option<Value>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -214,8 +216,8 @@ pub enum Kind {
 
 impl Instruction {
     pub fn new(kind: Kind) -> Self {
-        let (uses, result, result_register, temporaries, clobbers, state, null_check) = Default::default();
-        Self { kind, uses, result, result_register, temporaries, clobbers, state, null_check }
+        let (uses, result, result_register, temporaries, clobbers, state, null_check, node) = Default::default();
+        Self { kind, uses, result, result_register, temporaries, clobbers, state, null_check, node }
     }
 
     /// Whether no register survives it.

@@ -50,5 +50,5 @@ pub fn emit(
             .map_err(|fault| CompileFailure::Internal(format!("register allocation: {fault}")))?;
     }
     let layout = layout::Layout::compute(&function, &allocation);
-    Ok(emit::emit(&function, &allocation, &layout, environment, describe))
+    Ok(emit::emit(&function, &allocation, &layout, environment, describe, options.record_origins))
 }

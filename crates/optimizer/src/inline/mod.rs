@@ -27,7 +27,7 @@ pub(crate) use report::report;
 
 use crate::build::{Builder, Caller, Flowing, Parser};
 use crate::host::{Callee, Lead, TypeProfile};
-use crate::ir::{Block, CallId, CallTarget, Effects, Facts, MethodRef, Node, Op, StateId, Table, Type, Value};
+use crate::ir::{Block, CallId, CallTarget, Effects, Facts, MethodRef, Node, Op, Origin, StateId, Table, Type, Value};
 
 /// What the inliner does that can be switched off like a pass.
 pub(crate) const SWITCHES: [&str; 5] =
@@ -123,6 +123,12 @@ impl Inliner {
             place: None,
             put_off_at: None,
         })
+    }
+
+    /// Where each call is, by its id.
+    pub fn origins(&self) -> impl Iterator<Item = Origin> {
+        let sites = self.records.values().map(|record| record.site);
+        sites.map(|Site { method, bci, inside, .. }| Origin { method, bci, inside })
     }
 
     /// The call, then those that it is inlined in.

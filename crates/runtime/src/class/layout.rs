@@ -26,6 +26,10 @@ impl Field {
         unsafe { Class::from_address(self.class) }
     }
 
+    pub fn bytes(&self) -> u32 {
+        if self.value_type.is_reference() { 4 } else { self.value_type.size() as u32 }
+    }
+
     /// The field's position in [`Class::fields`].
     pub fn index(&self) -> usize {
         (std::ptr::from_ref(self).addr() - self.class().fields.as_ptr().addr()) / size_of::<Self>()
@@ -95,14 +99,14 @@ impl Layout {
 
         let mut end = superclass.map_or(HEADER_BYTES as u32, |superclass| superclass.fields_end);
         for field in fields[file.fields.len()..].iter_mut().filter(|field| !field.value_type.is_reference()) {
-            field.offset = end.next_multiple_of(size_of_field(field));
-            end = field.offset + size_of_field(field);
+            field.offset = end.next_multiple_of(field.bytes());
+            end = field.offset + field.bytes();
         }
         let is_referent =
             |field: &Field| is_boot && file.name == b"java/lang/ref/Reference" && field.name == b"referent";
         if let Some(referent) = fields.iter_mut().find(|field| is_referent(field)) {
             referent.offset = end;
-            end += size_of_field(referent);
+            end += referent.bytes();
         }
         let (fields_end, run) =
             pack(fields.iter_mut().filter(|field| !field.flags.is_static() && field.offset == 0), end);
@@ -136,20 +140,16 @@ pub(super) fn aligned(bytes: u32) -> u32 {
     bytes.next_multiple_of(OBJECT_ALIGNMENT as u32)
 }
 
-fn size_of_field(field: &Field) -> u32 {
-    if field.value_type.is_reference() { 4 } else { field.value_type.size() as u32 }
-}
-
 /// Places the references in one run, then the primitives from large to small, each in the first gap that fits it.
 /// Returns where the fields end.
 fn pack<'f>(fields: impl Iterator<Item = &'f mut Field>, start: u32) -> (u32, ReferenceRun) {
     let mut fields: Vec<&mut Field> = fields.collect();
-    fields.sort_by_key(|field| (!field.value_type.is_reference(), std::cmp::Reverse(size_of_field(field))));
+    fields.sort_by_key(|field| (!field.value_type.is_reference(), std::cmp::Reverse(field.bytes())));
     let mut gaps: Vec<std::ops::Range<u32>> = Vec::new();
     let mut end = start;
     let mut run = ReferenceRun { offset: start.next_multiple_of(4), count: 0 };
     for field in fields {
-        let size = size_of_field(field);
+        let size = field.bytes();
         if let Some(gap) = gaps.iter_mut().find(|gap| gap.len() >= size as usize && gap.end.is_multiple_of(size)) {
             gap.end -= size;
             field.offset = gap.end;

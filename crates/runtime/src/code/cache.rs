@@ -99,7 +99,8 @@ impl CodeCache {
     }
 
     /// Frees the retired code that no thread is running.
-    pub(crate) fn free_unused(&self, world: &Stopped<'_>, _: &Permit) {
+    pub(crate) fn free_unused(&self, world: &Stopped<'_>, permit: &Permit) {
+        vm().profiler.before_freeing(world, permit);
         let running = world.running_code();
         let is_unused = |code: &CompiledCode| code.is_retired() && !running.contains(code);
         let unused: Vec<_> = self.code.lock().extract_if(.., |code| is_unused(code)).collect();

@@ -5,6 +5,7 @@
 
 mod deopt;
 mod locals;
+mod profiled;
 mod rebuild;
 mod roots;
 mod samples;

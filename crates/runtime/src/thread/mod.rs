@@ -106,6 +106,7 @@ impl Thread {
         state.random.set(vm().world.add(&state));
         let state = Arc::into_raw(state);
         CURRENT.set(state);
+        vm().profiler.thread_attached(stack);
         let thread = Self { state, not_send: PhantomData };
         thread.leave_safe_region();
         thread
@@ -118,6 +119,7 @@ impl Thread {
         vm().statistics.bytes_of_ended_threads.add(self.abi.taken_bytes.take() as u64);
         self.enter_safe_region();
         vm().world.remove(&self);
+        vm().profiler.thread_detaching();
         drop(self.signal_stack.take());
         CURRENT.set(std::ptr::null());
         // SAFETY: this is the count that `attach` gave up.

@@ -13,6 +13,7 @@ mod arithmetic;
 mod control;
 mod memory;
 mod moves;
+mod origins;
 mod runtime;
 mod sites;
 mod switch;
@@ -39,6 +40,7 @@ pub fn emit(
     layout: &Layout,
     environment: &Environment,
     describe: Option<Describe<'_>>,
+    records_origins: bool,
 ) -> Emitted {
     let mut masm = Masm::new(environment.cpu);
     let mut labels = Table::default();
@@ -57,13 +59,18 @@ pub fn emit(
         copies_left: 0,
         slow_paths: Vec::new(),
         sites: SiteTables::new(function, allocation),
+        origins: records_origins.then(Vec::new),
     };
+    emitter.mark_block(function.graph.entry());
     emitter.prologue();
     (0..layout.order.len()).for_each(|index| emitter.emit_block(index));
+    emitter.mark_unknown_origin();
     emitter.masm.emit_deferred();
     emitter.emit_slow_paths();
     let mut code = emitter.masm.finish();
-    Emitted { tables: emitter.sites.finish(&code), comments: code.take_comments(), code }
+    let mut tables = emitter.sites.finish(&code);
+    tables.origins = origins::table(emitter.origins.unwrap_or_default(), &code);
+    Emitted { tables, comments: code.take_comments(), code }
 }
 
 struct Emitter<'a> {
@@ -81,6 +88,7 @@ struct Emitter<'a> {
     copies_left: u32,
     slow_paths: Vec<SlowPath<'a>>,
     sites: SiteTables<'a>,
+    origins: Option<Vec<origins::Mark>>,
 }
 
 /// An instruction with its registers.
@@ -165,6 +173,7 @@ impl<'a> Emitter<'a> {
             self.masm.align_within(16, 10);
         }
         self.masm.bind(self.labels[block]);
+        self.mark_block(block);
         if self.describe.is_some() {
             let role = if self.function.cfg.loop_headed_by(block).is_some() { ", loop header" } else { "" };
             self.masm.comment(format!("{block}: runs {:.3} times per entry{role}", self.function.frequency(block)));
@@ -184,6 +193,7 @@ impl<'a> Emitter<'a> {
         self.allocation.entry_moves[block].iter().for_each(|&step| self.emit_move(step));
         for (instruction, assignment) in self.function.blocks[block].iter().zip(&self.allocation.blocks[block]) {
             let at = Allocated { instruction, assignment };
+            self.mark_origin(false, std::slice::from_ref(instruction));
             assignment.moves.iter().for_each(|&step| self.emit_move(step));
             if let Some((state, trap)) = instruction.null_check {
                 self.comment_on(state, || "null check".to_owned());

@@ -178,6 +178,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn emit_slow_paths(&mut self) {
         for SlowPath { entry, at, purpose } in std::mem::take(&mut self.slow_paths) {
             self.masm.bind(entry);
+            self.mark_origin(true, std::slice::from_ref(at.instruction));
             match purpose {
                 Purpose::Trap(trap) => self.trap(at, trap),
                 Purpose::Call { call, operands, resume } => self.slow_call(at, call, operands, resume),

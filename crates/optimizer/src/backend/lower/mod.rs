@@ -171,7 +171,7 @@ impl Lowering {
     /// Finishes the draft.
     fn push(&mut self, kind: Kind) {
         let draft = replace(&mut self.draft, Instruction::new(Kind::Nothing));
-        self.instructions.push(Instruction { kind, ..draft });
+        self.instructions.push(Instruction { kind, node: self.node, ..draft });
     }
 
     fn define(&mut self, result: Value, kind: Kind) {

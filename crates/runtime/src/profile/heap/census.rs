@@ -1,0 +1,156 @@
+//! Visiting every reachable object, breadth first, without moving or marking any.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering;
+
+use hashbrown::{HashMap, HashSet};
+use rung_abi::class::{ReferenceRun, Shape};
+use rung_abi::memory_map::HEAP;
+use rung_abi::object::{ARRAY_DATA_OFFSET, OBJECT_ALIGNMENT, REFERENT_OFFSET};
+
+use super::paths::{PathId, Paths, RootKind, Step};
+use crate::domain::Domain;
+use crate::thread::Stopped;
+use crate::{Class, Obj, Thread, vm};
+
+pub(super) struct Census<'t> {
+    pub paths: Paths,
+    /// The instances of the classes that were asked for.
+    pub instances: HashMap<&'static Class, Vec<Obj<'t>>>,
+    reached: ObjectSet,
+    reached_again: ObjectSet,
+    unscanned: VecDeque<(Obj<'t>, PathId)>,
+    /// Soft references come last, so that they are blamed only for what nothing else holds.
+    soft_references: Vec<(Obj<'t>, PathId)>,
+}
+
+fn domains() -> Vec<&'static Domain> {
+    vm().unloader.owners.lock().iter().map(|owner| owner.domain()).chain([&vm().boot_loader.domain]).collect()
+}
+
+/// Those with a class file. They stay loaded while the world is stopped.
+pub(super) fn loaded_classes() -> Vec<&'static Class> {
+    domains().into_iter().flat_map(|domain| domain.contents.lock().classes.clone()).collect()
+}
+
+fn references_in(object: Obj<'_>, run: ReferenceRun) -> impl Iterator<Item = (u32, Obj<'_>)> {
+    let offsets = (0..run.count as usize).map(move |index| run.offset as usize + 4 * index);
+    // SAFETY: each caller takes the run from the object's class.
+    offsets.filter_map(move |offset| Some((offset as u32, unsafe { object.read_reference(offset) }?)))
+}
+
+impl<'t> Census<'t> {
+    /// The roots that a programmer can see come first, so that the VM's own get only the rest.
+    pub fn take(
+        t: &'t Thread,
+        world: &Stopped<'_>,
+        classes: &[&'static Class],
+        chosen: HashSet<&'static Class>,
+    ) -> Self {
+        let (reached, reached_again, unscanned, soft_references) = Default::default();
+        let instances = chosen.iter().map(|&class| (class, Vec::new())).collect();
+        let mut census =
+            Self { paths: Paths::new(chosen), instances, reached, reached_again, unscanned, soft_references };
+        let reach_root = |census: &mut Self, kind, address| {
+            // SAFETY: roots hold objects or 0, and the world is stopped.
+            if let Some(object) = unsafe { t.object_at(address) } {
+                census.reach(object, PathId::ROOT, Step::Root(kind));
+            }
+        };
+        for &class in classes.iter().filter(|class| class.mirror.load(Ordering::Acquire) != 0) {
+            let mirror = t.read_root(class.mirror_slot());
+            for (offset, value) in mirror.into_iter().flat_map(|mirror| references_in(mirror, class.static_references))
+            {
+                reach_root(&mut census, RootKind::Static(class, offset), value.address());
+            }
+        }
+        world.visit_locals(|method, address| reach_root(&mut census, RootKind::Local(method), address));
+        for thread in world.threads() {
+            reach_root(&mut census, RootKind::Thread, thread.abi.thread_object.get());
+        }
+        census.scan_all();
+
+        vm().heap.roots().visit_strong(|address| reach_root(&mut census, RootKind::Vm, address));
+        for domain in domains() {
+            let roots = &domain.contents.lock().roots;
+            roots.iter().for_each(|root| reach_root(&mut census, RootKind::Vm, Obj::address_of(root.get(t))));
+        }
+        census.scan_all();
+
+        while let Some((reference, path)) = census.soft_references.pop() {
+            let referent = ReferenceRun { offset: REFERENT_OFFSET as u32, count: 1 };
+            census.scan_fields(reference, path, referent);
+            census.scan_all();
+        }
+        census
+    }
+
+    fn reach(&mut self, object: Obj<'t>, from: PathId, step: Step) {
+        if !self.reached.insert(object) {
+            self.reached_again.insert(object);
+            return;
+        }
+        let class = object.class();
+        let (onward, is_chosen) = self.paths.count(from, step, class, object.bytes());
+        if is_chosen {
+            self.instances.entry(class).or_default().push(object);
+        }
+        if !class.references.is_empty() || class.shape == Shape::ReferenceArray {
+            self.unscanned.push_back((object, onward));
+        }
+    }
+
+    fn scan_all(&mut self) {
+        while let Some((object, path)) = self.unscanned.pop_front() {
+            let class = object.class();
+            class.references.iter().for_each(|&run| self.scan_fields(object, path, run));
+            if class.shape == Shape::SoftReference {
+                self.soft_references.push((object, path));
+            } else if class.shape == Shape::ReferenceArray {
+                let elements = ReferenceRun { offset: ARRAY_DATA_OFFSET as u32, count: object.array_length() as u32 };
+                references_in(object, elements).for_each(|(_, element)| self.reach(element, path, Step::Element));
+            }
+        }
+    }
+
+    fn scan_fields(&mut self, object: Obj<'t>, path: PathId, run: ReferenceRun) {
+        references_in(object, run).for_each(|(offset, value)| self.reach(value, path, Step::Field(offset)));
+    }
+
+    pub fn has_reached(&self, object: Obj<'_>) -> bool {
+        self.reached.contains(object)
+    }
+
+    /// Whether more than one field, element or root refers to the object.
+    pub fn is_shared(&self, object: Obj<'_>) -> bool {
+        self.reached_again.contains(object)
+    }
+}
+
+/// A bit for each place where an object can start. The heap's spaces lie far apart, so pages are made on demand.
+#[derive(Default)]
+struct ObjectSet(Vec<Option<Box<[u64; Self::PAGE_WORDS]>>>);
+
+impl ObjectSet {
+    const PAGE_WORDS: usize = 4096;
+
+    fn place(object: Obj<'_>) -> (usize, usize, u64) {
+        let bit = (object.address() - HEAP.start) / OBJECT_ALIGNMENT;
+        (bit / 64 / Self::PAGE_WORDS, bit / 64 % Self::PAGE_WORDS, 1 << (bit % 64))
+    }
+
+    /// False if it was there.
+    fn insert(&mut self, object: Obj<'_>) -> bool {
+        let (page, word, mask) = Self::place(object);
+        if page >= self.0.len() {
+            self.0.resize(page + 1, None);
+        }
+        let word = &mut self.0[page].get_or_insert_with(|| Box::new([0; Self::PAGE_WORDS]))[word];
+        std::mem::replace(word, *word | mask) & mask == 0
+    }
+
+    fn contains(&self, object: Obj<'_>) -> bool {
+        let (page, word, mask) = Self::place(object);
+        self.0.get(page).and_then(Option::as_ref).is_some_and(|page| page[word] & mask != 0)
+    }
+}
