@@ -1,6 +1,7 @@
 //! The command line of Rung: reads the options, finds the JDK and wires the crates together.
 
 mod args;
+mod cost_table;
 mod diagnostics;
 mod error;
 mod home;
@@ -46,6 +47,9 @@ fn run() -> Result<ExitCode> {
         if request.stops() && !flags.only_reports() {
             return Ok(ExitCode::SUCCESS);
         }
+    }
+    if flags.cost_table {
+        return cost_table::print(&jdk, flags).map(|()| ExitCode::SUCCESS);
     }
     if let Some(folder) = &flags.make_home {
         let home = home::make(&jdk, folder)?;

@@ -123,6 +123,12 @@ pub struct Flags {
     /// At exit, the fields, padding and size of the classes that match, and what merging objects would save
     #[arg(long, value_name = "CLASS", value_delimiter = ',', help_heading = PROFILES)]
     pub print_layout: Vec<ClassPattern>,
+    /// Measure what common operations cost on this machine in each tier, and stop; takes about a minute
+    #[arg(long, help_heading = PROFILES)]
+    pub cost_table: bool,
+    /// Limit --cost-table to the rows and groups that mention one of these
+    #[arg(long, value_name = "WORD", value_delimiter = ',', requires = "cost_table", help_heading = PROFILES)]
+    pub cost_only: Vec<String>,
 
     /// Highest tier: 0 interpreter, 1 baseline, 2 optimizer [-Xint, -XX:TieredStopAtLevel=]
     #[arg(long, value_name = "0|1|2", default_value_t = 2, value_parser = tier, help_heading = JIT)]

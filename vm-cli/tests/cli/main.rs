@@ -2,6 +2,7 @@
 
 mod allocations;
 mod bad_input;
+mod cost_table;
 mod expansions;
 mod failures;
 mod heap_profile;

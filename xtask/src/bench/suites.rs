@@ -54,7 +54,7 @@ pub fn load() -> Result<Vec<Case>> {
 }
 
 fn parse(suite: &str, text: &str) -> Result<Vec<Case>> {
-    let lines = text.lines().filter(|line| !line.starts_with('#'));
+    let lines = text.lines().filter_map(|line| line.split('#').next());
     let mut lines = lines.map(|line| line.split_whitespace().collect::<Vec<_>>()).filter(|words| !words.is_empty());
     let kind = match lines.next().as_deref() {
         Some(["whole-process"]) => Some(Kind::WholeProcess),
