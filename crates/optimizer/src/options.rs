@@ -53,7 +53,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             inline_threshold: Self::DEFAULT_INLINE_THRESHOLD,
-            inline_budget: 6000,
+            inline_budget: 7500,
             inline_depth: 15,
             inline_recursion: 1,
             dont_inline: Vec::new(),

@@ -71,20 +71,22 @@ fn print_errors(name: &str, rows: &[Row], estimate: impl Fn(&Row) -> f64) {
     println!("| {name} | {:.0}% | within {:.0}% | {ratio:.2} |", error(0.5), error(0.9));
 }
 
-/// Least squares of the relative error, so that large compiles do not drown the rest, with no weight below zero.
-fn fit<'a>(kinds: usize, rows: impl Iterator<Item = &'a Row>) -> Vec<f64> {
-    let (mut products, mut sums) = (vec![vec![0.0; kinds]; kinds], vec![0.0; kinds]);
-    for row in rows {
-        let shares = || row.counts.iter().map(|count| count / row.bytes);
-        for (kind, share) in shares().enumerate() {
-            sums[kind] += share;
-            products[kind].iter_mut().zip(shares()).for_each(|(product, other)| *product += share * other);
+/// The likeliest weights if a compile's error is in proportion to its size (a gamma regression). Least squares would
+/// be ruled by the few compiles that fold to almost nothing. Each round scales the weights, so none turns negative.
+fn fit<'a>(kinds: usize, rows: impl Iterator<Item = &'a Row> + Clone) -> Vec<f64> {
+    let mut weights = vec![1.0; kinds];
+    for _ in 0..FITTING_ROUNDS {
+        let (mut real, mut expected) = (vec![0.0; kinds], vec![0.0; kinds]);
+        for row in rows.clone() {
+            let predicted = row.predicted(&weights);
+            for (kind, count) in row.counts.iter().enumerate() {
+                real[kind] += count * row.bytes / (predicted * predicted);
+                expected[kind] += count / predicted;
+            }
         }
-    }
-    let mut weights = vec![0.0; kinds];
-    for kind in (0..FITTING_ROUNDS).flat_map(|_| 0..kinds).filter(|&kind| products[kind][kind] > 0.0) {
-        let reached: f64 = products[kind].iter().zip(&weights).map(|(product, weight)| product * weight).sum();
-        weights[kind] = f64::max(0.0, weights[kind] + (sums[kind] - reached) / products[kind][kind]);
+        for (kind, weight) in weights.iter_mut().enumerate() {
+            *weight *= real[kind] / f64::max(expected[kind], f64::MIN_POSITIVE);
+        }
     }
     weights
 }

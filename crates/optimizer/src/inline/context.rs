@@ -33,15 +33,19 @@ impl Builder<'_> {
     /// One snapshot of the call's profile serves all decisions, and the report.
     pub(super) fn profile(&mut self, id: CallId, dispatch: &Dispatch) -> &TypeProfile {
         let profile = self.inliner.records[id].profile.take().unwrap_or_else(|| {
-            self.cx.host.sampled_receivers(&self.path(id)).unwrap_or_else(|| self.counted_profile(id, dispatch))
+            let Site { method, bci, .. } = self.inliner.records[id].site;
+            let counted = self.cx.host.type_profile(method, bci).unwrap_or_default();
+            match self.cx.host.sampled_receivers(&self.path(id)) {
+                Some(sampled) => with_tail(sampled, &counted),
+                None => self.narrowed_to_lead(id, dispatch, counted),
+            }
         });
         self.inliner.records[id].profile.insert(profile)
     }
 
     /// A call that runs once ahead of a long loop has no samples of its own, but those of the loop name its callee.
-    fn counted_profile(&self, id: CallId, dispatch: &Dispatch) -> TypeProfile {
+    fn narrowed_to_lead(&self, id: CallId, dispatch: &Dispatch, counted: TypeProfile) -> TypeProfile {
         let (host, record) = (self.cx.host, &self.inliner.records[id]);
-        let counted = host.type_profile(record.site.method, record.site.bci).unwrap_or_default();
         let Some(lead) = record.leads.iter().find(|lead| lead.is_only_callee) else { return counted };
         let runs_callee = |row: &(_, u32)| host.select(row.0, dispatch) == Some(lead.callee);
         let mut classes = counted.classes.clone();
@@ -60,8 +64,8 @@ impl Builder<'_> {
     pub(super) fn guess_receivers(&mut self, id: CallId, dispatch: &Dispatch) -> Option<Trap> {
         let (cx, Site { method, bci, .. }) = (self.cx, self.inliner.records[id].site);
         let (profile, reason) = (self.profile(id, dispatch), TrapReason::UnseenReceiver);
-        let is_sound = match profile.is_sampled {
-            true => cx.options.trusts_samples && profile.only_class().is_some(),
+        let is_sound = match profile.is_sampled && profile.only_class().is_some() {
+            true => cx.options.trusts_samples,
             // A guess that failed has taught the profile a class, so that it is another guess now.
             false => {
                 let failures = cx.host.times_trapped(method, bci, reason) as usize;
@@ -104,4 +108,15 @@ impl Builder<'_> {
         }
         self.refuse(id, Refusal::Copied(Box::new(refusal)));
     }
+}
+
+/// Samples of several classes may well have missed one, so those that were only counted follow as rare ones.
+fn with_tail(mut sampled: TypeProfile, counted: &TypeProfile) -> TypeProfile {
+    if sampled.only_class().is_none() {
+        let missed = counted.classes.iter().filter(|row| sampled.classes.iter().all(|other| other.0 != row.0));
+        let missed: Vec<_> = missed.map(|row| (row.0, 1)).collect();
+        sampled.classes.extend(missed);
+        sampled.others += counted.others.min(1);
+    }
+    sampled
 }

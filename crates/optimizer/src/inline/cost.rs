@@ -11,7 +11,7 @@ use crate::host::InlineHint;
 use crate::ir::{CallId, MethodRef, Op, Type, Value};
 
 /// How much a call that runs once for each entry into the compiled code may grow.
-const GROWTH_AT_ENTRY_FREQUENCY: f32 = 420.0;
+const GROWTH_AT_ENTRY_FREQUENCY: f32 = 520.0;
 /// The growth follows the square root of the frequency, between these frequencies. Below, there is none.
 const GROWING_FREQUENCIES: (f32, f32) = (0.01, 9.0);
 /// A call that runs this often for each entry is in a loop.

@@ -9,6 +9,7 @@ use crate::build::Builder;
 use crate::context::Context;
 use crate::ir::MethodRef;
 
+/// Beyond its own bytes, a call costs its caller a spill and a reload for about each argument.
 const ARGUMENT_BYTES: u32 = 4;
 
 macro_rules! weights {
@@ -21,20 +22,20 @@ macro_rules! weights {
 
 // `cargo xtask sizes` fits these to compiled code. They include the traps and slow paths that come with a bytecode.
 weights! {
-    Frame "frame" = 20,
-    Arithmetic "arithmetic" = 4,
-    Division "division" = 16,
-    FieldLoad "field_load" = 6,
-    FieldStore "field_store" = 12,
-    Branch "branch" = 8,
+    Frame "frame" = 7,
+    Arithmetic "arithmetic" = 3,
+    Division "division" = 23,
+    FieldLoad "field_load" = 3,
+    FieldStore "field_store" = 15,
+    Branch "branch" = 15,
     SwitchCase "switch_case" = 4,
-    ArrayAccess "array_access" = 18,
-    ReferenceStore "reference_store" = 48,
-    TypeTest "type_test" = 16,
-    Call "call" = 20,
-    Dispatch "dispatch" = 0,
-    Allocation "allocation" = 64,
-    Lock "lock" = 56,
+    ArrayAccess "array_access" = 33,
+    ReferenceStore "reference_store" = 76,
+    TypeTest "type_test" = 19,
+    Call "call" = 27,
+    Dispatch "dispatch" = 5,
+    Allocation "allocation" = 56,
+    Lock "lock" = 149,
 }
 
 impl Kind {
@@ -129,7 +130,7 @@ fn estimate(cx: &Context<'_>, method: MethodRef) -> Estimate {
     let (mut counts, has_unresolved) = count_reached(cx, method);
     counts.add(Kind::Lock, 2 * u32::from(info.flags.is_synchronized()));
     let arguments = descriptor::parameters(info.descriptor).count() as u32 + u32::from(!info.flags.is_static());
-    let call_bytes = Kind::Call.bytes() + 8 + ARGUMENT_BYTES * arguments;
+    let call_bytes = Kind::Call.bytes() + ARGUMENT_BYTES * arguments;
     Estimate { bytes: counts.bytes(), call_bytes, has_unresolved, counts }
 }
 

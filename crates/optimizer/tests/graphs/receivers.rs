@@ -90,10 +90,10 @@ fn only_a_call_that_still_dispatches_has_a_probe() {
 }
 
 #[test]
-fn samples_overrule_counts_but_justify_a_trap_only_for_one_class() {
+fn samples_overrule_counts_but_rule_out_other_classes_only_if_they_show_one() {
     let sampled = |classes: &[(&'static str, u32)]| Fake { sampled: classes.to_vec(), ..seen(&THREE) };
     assert!(optimize_on("area", &sampled(&[("Three", 64)])).has(0, "Branch").has(1, TRAP).0.calls[0].is_sampled);
-    optimize_on("area", &sampled(&TWO)).has(0, TRAP).has(1, "Call");
+    assert_eq!(with_branches("area", &sampled(&TWO), &[]).has(1, TRAP).0.calls[0].targets.len(), 3);
     let wary = Options { trusts_samples: false, ..Options::default() };
     optimize_with("area", &sampled(&[("Three", 64)]), wary).has(0, TRAP).has(1, "Call");
 }

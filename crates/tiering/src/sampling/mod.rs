@@ -18,7 +18,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 pub(crate) use contexts::Contexts;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 pub(crate) use mix::Mix;
 use parking_lot::Mutex;
 use review::Finding;
@@ -89,6 +89,9 @@ fn large_groups<'s, K: Hash + Eq>(
 pub(crate) struct Sampler {
     /// Newest first.
     samples: Mutex<VecDeque<Arc<Sample>>>,
+    /// The ways from a call up to a caller that was compiled for it, each with how often that caller's code had been
+    /// thrown away. Until that happens again, another compile would get no further.
+    attempts: Mutex<HashSet<(Vec<Instruction>, u32)>>,
     tick: AtomicU64,
     has_thread: AtomicBool,
 }
@@ -114,6 +117,7 @@ impl Sampler {
         let is_dead = |class| rung_runtime::Class::from_low(class).is_unloading();
         let mut samples = self.samples.lock();
         samples.retain(|sample| !is_dead(sample.class) && !sample.calls().any(|call| is_dead(call.method.class)));
+        self.attempts.lock().retain(|(calls, _)| !calls.iter().any(|call| is_dead(call.method.class)));
     }
 
     fn snapshot(&self) -> Vec<Arc<Sample>> {
@@ -160,9 +164,13 @@ impl Tiering {
         let _no_unloading = vm().hold_metadata();
         let samples = self.sampler.snapshot();
         let by_caller = self.options.optimizer.enables("specialize-for-callers");
-        for Finding { call, culprit } in review::findings(samples.iter().map(|it| &**it), expected_at, by_caller) {
+        let findings = review::findings(samples.iter().map(|it| &**it), expected_at, by_caller);
+        for Finding { call, way_up, culprit } in findings {
             let Some(task) = task_for(culprit) else { continue };
-            if claim_for_revision(task.state(), tick) {
+            let attempt = way_up.map(|calls| (calls, task.state().recompiles.load(Relaxed)));
+            let mut attempts = self.sampler.attempts.lock();
+            if attempt.as_ref().is_none_or(|it| !attempts.contains(it)) && claim_for_revision(task.state(), tick) {
+                attempts.extend(attempt);
                 self.enqueue(task.revising_for(Method::from_low(call.method).position(call.bci)));
                 has_revised = true;
             }

@@ -8,6 +8,8 @@ use super::{Mix, Sample, large_groups, window};
 #[derive(Debug, PartialEq)]
 pub(super) struct Finding {
     pub call: Instruction,
+    /// If a caller is the culprit, the calls from this one up to that caller.
+    pub way_up: Option<Vec<Instruction>>,
     /// The frame whose code should be compiled: the call's own, or that of a caller with receivers of its own.
     pub culprit: SampledFrame,
 }
@@ -21,14 +23,12 @@ pub(super) fn findings<'s>(
     let mut findings = Vec::new();
     for (path, samples) in large_groups(samples.map(|sample| (&sample.stack[..=end_of_code(sample, 0)], sample))) {
         let Some(expected) = expected_at(path) else { continue };
-        let mut culprits = Vec::new();
         if by_caller {
-            find_callers(&samples, path.len(), &[&expected, &Mix::of(&samples)], &mut culprits);
+            find_callers(&samples, path.len(), &[&expected, &Mix::of(&samples)], &mut findings);
         }
         if has_changed_for_good(&samples, &expected) {
-            culprits.extend(path.last());
+            findings.push(Finding { call: path[0].at, way_up: None, culprit: path[path.len() - 1] });
         }
-        findings.extend(culprits.into_iter().map(|culprit| Finding { call: path[0].at, culprit }));
     }
     findings
 }
@@ -47,12 +47,14 @@ fn has_changed_for_good(samples: &[&Sample], expected: &Mix) -> bool {
 }
 
 /// Finds the nearest callers, from `depth` on, under which the call has mostly one class and not the `usual` mixes.
-fn find_callers(samples: &[&Sample], depth: usize, usual: &[&Mix; 2], found: &mut Vec<SampledFrame>) {
+fn find_callers(samples: &[&Sample], depth: usize, usual: &[&Mix; 2], found: &mut Vec<Finding>) {
     let callers = samples.iter().filter_map(|&sample| Some((sample.stack.get(depth)?.at, sample)));
     for (_, samples) in large_groups(callers) {
         let mix = Mix::of(&samples);
         if mix.has_dominant_class() && usual.iter().all(|usual| mix.differs_from(usual)) {
-            found.push(samples[0].stack[end_of_code(samples[0], depth)]);
+            let (newest, end) = (samples[0], end_of_code(samples[0], depth));
+            let way_up = Some(newest.calls().take(end + 1).collect());
+            found.push(Finding { call: newest.stack[0].at, way_up, culprit: newest.stack[end] });
         } else if !mix.has_dominant_class() {
             find_callers(&samples, depth + 1, usual, found);
         }
