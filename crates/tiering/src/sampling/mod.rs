@@ -35,9 +35,9 @@ use crate::queue::Task;
 
 /// While no samples come, the ticks slow down to this many times their length.
 const MAX_SLOWDOWN: u32 = 32;
-/// They also slow down by one length for each so many since the last revision, but only this far.
-const QUIET_TICKS: u64 = 128;
-const MAX_QUIET_SLOWDOWN: u64 = 4;
+/// Their length also doubles after each so many without a revision, but only this often.
+const QUIET_TICKS: u64 = 64;
+const MAX_QUIET_DOUBLINGS: u64 = 4;
 const KEPT_SAMPLES: usize = 4096;
 const TICKS_FOR_A_REVIEW: u64 = 4;
 /// After its first revision, code is left alone for this many ticks. Each further one doubles that.
@@ -149,7 +149,7 @@ impl Tiering {
             }
             std::thread::sleep(self.thresholds.tick * slowdown);
             let has_sampled = self.sampler.has_sample_since(tick);
-            let when_sampling = (1 + (tick - revised) / QUIET_TICKS).min(MAX_QUIET_SLOWDOWN) as u32;
+            let when_sampling = 1 << ((tick - revised) / QUIET_TICKS).min(MAX_QUIET_DOUBLINGS);
             slowdown = if has_sampled || is_busy { when_sampling } else { (2 * slowdown).min(MAX_SLOWDOWN) };
             if has_sampled && tick >= reviewed + TICKS_FOR_A_REVIEW {
                 reviewed = tick;
