@@ -75,3 +75,8 @@ fn test(args: &[String]) -> Result<()> {
     let jdk = jdk::find_or_install()?;
     tools::run(tools::cargo().args(["test", "--workspace"]).args(args).env("JAVA_HOME", &jdk.home))
 }
+
+#[test]
+fn every_command_is_well_formed() {
+    <Task as clap::CommandFactory>::command().debug_assert();
+}

@@ -13,6 +13,7 @@ use crate::{Result, jdk, tools};
 const JARS: &str = "/usr/share/java";
 
 #[derive(clap::Args)]
+#[group(id = "workloads")]
 pub struct Options {
     /// Has a subfolder with a workload.toml for each workload
     folder: PathBuf,

@@ -36,7 +36,7 @@ use crate::queue::Task;
 /// While no samples come, the ticks slow down to this many times their length.
 const MAX_SLOWDOWN: u32 = 32;
 /// Their length also doubles after each so many without a revision, but only this often.
-const QUIET_TICKS: u64 = 64;
+const QUIET_TICKS: u64 = 96;
 const MAX_QUIET_DOUBLINGS: u64 = 4;
 const KEPT_SAMPLES: usize = 4096;
 const TICKS_FOR_A_REVIEW: u64 = 4;
