@@ -94,12 +94,22 @@ public class LoopShapes {
         return number;
     }
 
+    static int until(int from, int to, int most) {
+        int hash = 0;
+        for (int i = from; i != to; i++) {
+            hash = hash * 31 + i;
+            if (--most == 0) break;
+        }
+        return hash;
+    }
+
     static long exercise(int round, int[] cells) {
         int n = round % 90;
         Box box = new Box();
         long hash = up(round, round + n) + upToAndIncluding(-n, n, 50) + down(n, -n, 70) + separated(n);
         hash += column(cells, round % 9, round % 5, n) + nullIfEmpty(n == 0 ? null : box, n);
         hash += digits("/09:81 7654321098", n % 5, n % 12 + 5);
+        hash += until(round, round + n, 80);
         hash += switched(round % 2 == 0 ? new Add(round) : new Mix(n), round % 3 == 0 ? null : box, round % 5 < 2, n);
         return hash + caught(java.util.Arrays.copyOfRange(cells, n % 40, n % 40 + 30), round % 2 == 0);
     }
@@ -114,6 +124,7 @@ public class LoopShapes {
             for (int n = 0; n < 9; n++) {
                 hash = hash * 31 + up(max - n, max) + up(min, min + n) + up(max, min + n) + up(n, min);
                 hash = hash * 31 + upToAndIncluding(max - 20, max - n, 40) + upToAndIncluding(min, min + n, 40);
+                hash = hash * 31 + until(max - 3, min + n, 40) + until(n, 4, 40);
                 hash = hash * 31 + down(min + 20, min + n, 40) + down(max, max - n, 40);
             }
             hash = hash * 31 + up(-70_000 * phase, 300_001 * phase) + down(200_000 * phase, -100_001, -1);

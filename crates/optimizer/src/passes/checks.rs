@@ -136,14 +136,15 @@ impl Knowledge {
         let of_right = self.about(cfg, right, block);
         let (left_range, right_range) =
             (range(graph, question.left, &of_left), range(graph, question.right, &of_right));
-        let answer = decide_by_range(condition, &left_range, &right_range).or_else(|| {
-            let is_bounds_check = condition == Condition::Below && left_range.min >= 0;
-            let (base, offset) = graph.as_sum(left);
-            let bounds = self.about(cfg, base, block);
-            let is_below = |known: &Known| excess_over(graph, known, right).is_some_and(|excess| excess + offset < 0);
-            (is_bounds_check && ((base == right && offset < 0) || bounds.iter().any(is_below))).then_some(true)
-        });
-        answer.map(|answer| (answer, None))
+        if let Some(answer) = decide_by_range(condition, &left_range, &right_range) {
+            return Some((answer, None));
+        }
+        let (base, offset) = (condition == Condition::Below && left_range.min >= 0).then(|| graph.as_sum(left))?;
+        let is_below = |known: &Known| excess_over(graph, known, right).is_some_and(|excess| excess + offset < 0);
+        let bound = self.about(cfg, base, block).into_iter().find(is_below);
+        // If that one entry is the whole proof, the access may leave the loops that lie below it.
+        let proof = bound.filter(|_| graph[left].facts.min >= 0);
+        (bound.is_some() || (base == right && offset < 0)).then_some((true, proof))
     }
 }
 

@@ -2,6 +2,7 @@
 //! bounds check on it.
 //!
 //! With `i += 2` or `i <= n` that holds only if `n` is not close to the highest int, which a guard then sees to.
+//! Another makes `i != n` the same as `i < n`, as in a list's iterator.
 
 use rung_events::TrapReason;
 
@@ -18,10 +19,16 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let mut has_changed = false;
     for id in cfg.loops.ids().rev() {
         let Some(preheader) = Preheader::of(graph, cfg, id) else { continue };
+        let start = loops::origin(graph, cfg, id);
+        for counter in Counter::until_equal(graph, cfg, id, preheader) {
+            if let Some(start) = start.filter(|_| homes.is_outside(cfg, counter.limit, id)) {
+                has_changed |= guard_against_starting_beyond(graph, cx, preheader, counter, start).is_some();
+            }
+        }
         for mut counter in Counter::all(graph, cfg, id, preheader) {
             if counter.furthest(graph).is_none()
                 && homes.is_outside(cfg, counter.limit, id)
-                && let Some(start) = loops::origin(graph, cfg, id)
+                && let Some(start) = start
                 && let Some(bounded) = guard_against_wrapping(graph, cx, preheader, counter, start)
             {
                 graph[preheader.block].nodes.iter().for_each(|&node| homes.set(node, preheader.block));
@@ -39,6 +46,31 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         }
     }
     has_changed
+}
+
+fn guard_against_starting_beyond(
+    graph: &mut Graph,
+    cx: &Context<'_>,
+    preheader: Preheader,
+    counter: Counter,
+    start: Origin,
+) -> Option<()> {
+    let trap = cx.guess(start.method, start.bci, TrapReason::CounterWrap)?;
+    let (reaches, is_before) =
+        if counter.step > 0 { (Condition::Le, Condition::Lt) } else { (Condition::Ge, Condition::Gt) };
+    let mut starts_in_time = Question::compare(reaches, counter.first, counter.limit);
+    // Any later test may just look out for one value, as `i != skipped` does.
+    if counter.block != preheader.header
+        || matches!(graph[counter.test].op, Op::Guard(..))
+        || starts_in_time.settle(graph, cx) == Some(false)
+    {
+        return None;
+    }
+    let state = preheader.state(graph)?;
+    Code::at_end_of(graph, cx, preheader.block, |code| code.guard(starts_in_time, trap, state));
+    let stays = Question::compare(is_before, counter.phi, counter.limit);
+    stays.with_outcome(counter.stays_if).write_to(&mut graph[counter.test]);
+    Some(())
 }
 
 fn guard_against_wrapping(

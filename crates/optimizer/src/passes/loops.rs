@@ -149,25 +149,19 @@ pub(super) struct Counter {
 
 impl Counter {
     pub fn all(graph: &Graph, cfg: &Cfg, id: LoopId, preheader: Preheader) -> Vec<Self> {
-        let mut counters = Vec::new();
-        for block in preheader.blocks_of_every_trip(graph, cfg).filter(|&block| cfg.loop_of(block) == Some(id)) {
-            if let [from] = graph[block].predecessors[..] {
-                let stays_if = graph[from].successors[0].target == block;
-                counters.extend(Self::tested_by(
-                    graph,
-                    preheader,
-                    (graph.terminator(from), from),
-                    stays_if,
-                    (block, 0),
-                ));
-            }
-            for (&node, next) in
-                graph[block].nodes.iter().zip(1..).filter(|it| matches!(graph[*it.0].op, Op::Guard(..)))
-            {
-                counters.extend(Self::tested_by(graph, preheader, (node, block), true, (block, next)));
-            }
-        }
-        counters
+        Self::tested_by(graph, cfg, id, preheader, |condition, step| match (condition, step > 0) {
+            (Condition::Lt, true) => Some(-1),
+            (Condition::Gt, false) => Some(1),
+            (Condition::Le, true) | (Condition::Ge, false) => Some(0),
+            _ => None,
+        })
+    }
+
+    /// Those that run for as long as they differ from their limit. They count only if they start before it.
+    pub fn until_equal(graph: &Graph, cfg: &Cfg, id: LoopId, preheader: Preheader) -> Vec<Self> {
+        Self::tested_by(graph, cfg, id, preheader, |condition, step| {
+            (condition == Condition::Ne && step.abs() == 1).then_some(-step)
+        })
     }
 
     /// Of several, the one that is tested first.
@@ -177,28 +171,35 @@ impl Counter {
         fixed.min_by_key(|counter| (cfg.position(counter.passed.0), counter.passed.1))
     }
 
+    /// `to_last` accepts a condition and a step.
     fn tested_by(
         graph: &Graph,
+        cfg: &Cfg,
+        id: LoopId,
         preheader: Preheader,
-        (test, block): (Value, Block),
-        stays_if: bool,
-        passed: (Block, usize),
-    ) -> Option<Self> {
-        let holds = Question::of(graph, test)?.with_outcome(stays_if);
-        let Test::Compare(condition) = holds.test else { return None };
-        let counts = |counter: Value, condition: Condition, limit: Value| {
-            let phi = graph.unrefined(counter);
-            let step = Self::step(graph, preheader, phi)?;
-            let to_last = match (condition, step > 0) {
-                (Condition::Lt, true) => -1,
-                (Condition::Gt, false) => 1,
-                (Condition::Le, true) | (Condition::Ge, false) => 0,
-                _ => return None,
+        to_last: fn(Condition, i64) -> Option<i64>,
+    ) -> Vec<Self> {
+        let counter = |test: Value, block: Block, stays_if: bool, passed: (Block, usize)| {
+            let holds = Question::of(graph, test)?.with_outcome(stays_if);
+            let Test::Compare(condition) = holds.test else { return None };
+            let counts = |counter: Value, condition: Condition, limit: Value| {
+                let phi = graph.unrefined(counter);
+                let step = Self::step(graph, preheader, phi)?;
+                let (first, to_last) = (graph[phi].inputs[preheader.input], to_last(condition, step)?);
+                Some(Self { phi, first, step, limit, to_last, test, block, stays_if, passed })
             };
-            let first = graph[phi].inputs[preheader.input];
-            Some(Self { phi, first, step, limit, to_last, test, block, stays_if, passed })
+            counts(holds.left, condition, holds.right).or_else(|| counts(holds.right, condition.swapped(), holds.left))
         };
-        counts(holds.left, condition, holds.right).or_else(|| counts(holds.right, condition.swapped(), holds.left))
+        let mut counters = Vec::new();
+        for block in preheader.blocks_of_every_trip(graph, cfg).filter(|&block| cfg.loop_of(block) == Some(id)) {
+            if let [from] = graph[block].predecessors[..] {
+                let stays_if = graph[from].successors[0].target == block;
+                counters.extend(counter(graph.terminator(from), from, stays_if, (block, 0)));
+            }
+            let guards = graph[block].nodes.iter().zip(1..).filter(|it| matches!(graph[*it.0].op, Op::Guard(..)));
+            counters.extend(guards.filter_map(|(&guard, next)| counter(guard, block, true, (block, next))));
+        }
+        counters
     }
 
     /// What every trip adds to an int phi of the header, if that is a constant.
