@@ -5,6 +5,7 @@ use std::fmt;
 /// The extensions beyond x86-64-v2. The default has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cpu {
+    /// With FMA.
     pub avx2: bool,
     /// BMI1 and BMI2.
     pub bmi: bool,
@@ -32,7 +33,7 @@ impl Cpu {
             return Err(UnsupportedCpu("POPCNT"));
         }
         Ok(Self {
-            avx2: is_x86_feature_detected!("avx2"),
+            avx2: is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
             bmi: is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2"),
             lzcnt: is_x86_feature_detected!("lzcnt"),
         })

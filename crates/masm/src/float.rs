@@ -157,6 +157,12 @@ impl Masm {
         }
     }
 
+    /// `sum += left * right`, rounded once. Needs AVX2.
+    pub fn fused_multiply_add(&mut self, precision: Precision, sum: Xmm, left: Xmm, right: Operand) {
+        let template = template!(vfmadd231ss xmm0, xmm0, DWORD [rax]).sized(precision.size());
+        self.encode_vex(template, sum.number(), left.number(), right);
+    }
+
     /// Sets the flags as an unsigned comparison does; if either is NaN, sets parity, zero and carry.
     pub fn ucomis(&mut self, precision: Precision, left: Xmm, right: impl Into<Operand>) {
         self.encode(by_precision!(precision, ucomiss, ucomisd, xmm0), left.number(), right.into());

@@ -58,6 +58,7 @@ fn avx_instructions() {
         avx(Test, Full, XMM0, &one) => "vptest ymm0,ymm1", 5;
         avx_store(32, RBX.at(8), XMM3) => "vmovups ymmword [rbx+8],ymm3", 5;
         avx_byte_signs(Full, RAX, XMM3) => "vpmovmskb eax,ymm3", 4;
+        fused_multiply_add(Double, XMM0, XMM1, XMM2.into()) => "vfmadd231sd xmm0,xmm1,xmm2", 5;
         leave_avx() => "vzeroupper", 3;
     }
 }

@@ -5,6 +5,7 @@ pub enum LibraryOutcome {
     /// `Math.min`, `max` or `abs`.
     ChosenWithoutBranch,
     PowerAsProduct,
+    FusedInline,
     CloneUnrolled {
         length: u32,
     },

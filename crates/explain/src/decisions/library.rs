@@ -9,6 +9,7 @@ pub fn describe(outcome: &LibraryOutcome) -> Reason {
     use LibraryOutcome::*;
     match *outcome {
         ChosenWithoutBranch => reason("chosen_without_branch", "min, max or abs computed without a branch"),
+        FusedInline => reason("fused_inline", "fma computed by one instruction"),
         PowerAsProduct => reason("power_as_product", "pow(x, 2) computed as x * x"),
         CloneUnrolled { length } => {
             reason("clone_unrolled", format!("clone() of {} copied without a call", counted(length, "element")))

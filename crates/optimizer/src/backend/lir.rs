@@ -168,6 +168,8 @@ pub enum Kind {
     MultiplyHigh,
     Float(FloatOp, Source),
     FloatRemainder,
+    /// The first use is the addend, and the second the other factor.
+    FusedMultiplyAdd(Source),
     Unary(UnaryOp),
     Compare {
         nan_is_greater: bool,
@@ -235,7 +237,15 @@ impl Instruction {
         use Kind::*;
         matches!(
             self.kind,
-            Move(_) | Alu(..) | Multiply(..) | Shift(..) | Float(..) | Unary(_) | Select(..) | Atomic(..)
+            Move(_)
+                | Alu(..)
+                | Multiply(..)
+                | Shift(..)
+                | Float(..)
+                | FusedMultiplyAdd(_)
+                | Unary(_)
+                | Select(..)
+                | Atomic(..)
         )
     }
 

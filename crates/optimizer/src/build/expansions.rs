@@ -2,6 +2,7 @@
 
 use rung_abi::intrinsics::{Arithmetic, Intrinsic, MathFunction, UnsafeAccess};
 use rung_abi::object::ARRAY_DATA_OFFSET;
+use rung_abi::routines::Routine;
 use rung_classfile::BasicType;
 use rung_events::{LibraryOutcome, TrapReason};
 
@@ -23,6 +24,10 @@ impl Builder<'_> {
         let result = match intrinsic {
             Intrinsic::Arithmetic(function) => self.arithmetic(function, &call.arguments),
             Intrinsic::Math(MathFunction::Pow) => self.square(call.arguments[0], call.arguments[1])?,
+            Intrinsic::Routine(Routine::FusedDoubles | Routine::FusedFloats) if self.cx.options.has_avx2 => {
+                self.note(LibraryOutcome::FusedInline);
+                self.emit(Node::new(Op::FusedMultiplyAdd, call.result, &call.arguments))
+            }
             Intrinsic::Clone => self.short_clone(call)?,
             Intrinsic::CharInBytes(access) => return self.char_in_bytes(access, call),
             _ => return None,

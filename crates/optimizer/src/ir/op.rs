@@ -37,6 +37,8 @@ pub enum Op {
     Unary(UnaryOp),
     /// `(left, right)`. Of commutative operands a constant is on the right.
     Binary(BinaryOp),
+    /// `(left, right, addend)`, of floats or doubles, rounded once. Needs AVX2.
+    FusedMultiplyAdd,
     /// `(left, right) -> -1, 0 or 1`, for longs, floats and doubles.
     Compare {
         nan_is_greater: bool,
@@ -298,7 +300,7 @@ impl Op {
     pub fn is_pure(self) -> bool {
         match self {
             Self::Unary(_) | Self::Binary(_) | Self::Compare { .. } | Self::Select(_) => true,
-            Self::CurrentThread | Self::LoadRoot => true,
+            Self::FusedMultiplyAdd | Self::CurrentThread | Self::LoadRoot => true,
             Self::Load(access) => access.alias == Alias::Immutable,
             _ => false,
         }

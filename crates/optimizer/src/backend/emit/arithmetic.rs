@@ -46,6 +46,11 @@ impl Emitter<'_> {
                 let right = self.source(at, right);
                 self.masm.float_op3(op, precision_of(ty), at.result().xmm(), at.xmm(FIRST), right);
             }
+            Kind::FusedMultiplyAdd(right) => {
+                let right = self.source(at, right);
+                self.copy(ty, at.result().into(), at.xmm(FIRST).into());
+                self.masm.fused_multiply_add(precision_of(ty), at.result().xmm(), at.xmm(SECOND), right);
+            }
             Kind::FloatRemainder => self.masm.float_remainder(precision_of(ty)),
             Kind::Unary(op) if ty.is_float() => self.unary_to_float(at, op),
             Kind::Unary(op) => self.unary_to_integer(at, op),

@@ -224,6 +224,7 @@ impl<'a> Emitter<'a> {
             | MultiplyHigh
             | Float(..)
             | FloatRemainder
+            | FusedMultiplyAdd(_)
             | Unary(_)
             | Compare { .. } => self.arithmetic(at),
             New { .. }

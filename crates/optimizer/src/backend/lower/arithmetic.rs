@@ -203,6 +203,15 @@ impl Lowering {
         self.define(node, Kind::Float(op, right));
     }
 
+    pub(super) fn fused_multiply_add(&mut self, node: Value, inputs: &[Value]) {
+        self.register(inputs[2]);
+        let right = self.late(|this| {
+            this.register(inputs[0]);
+            this.operand_or_load(inputs[1])
+        });
+        self.define(node, Kind::FusedMultiplyAdd(right));
+    }
+
     pub(super) fn three_way_compare(&mut self, node: Value, nan_is_greater: bool, left: Value, right: Value) {
         self.register(left);
         self.register(right);

@@ -116,6 +116,7 @@ impl Lowering {
             Op::OsrSlot(offset) => self.define(node, Kind::LoadFrame(offset)),
             Op::Unary(op) => self.unary(node, op, inputs[0]),
             Op::Binary(op) => self.binary(node, op, inputs[0], inputs[1]),
+            Op::FusedMultiplyAdd => self.fused_multiply_add(node, &inputs),
             Op::Compare { nan_is_greater } => self.three_way_compare(node, nan_is_greater, inputs[0], inputs[1]),
             Op::Select(test) => self.select(node, test, &inputs),
             Op::Load(access) => self.load(node, access, &inputs),
