@@ -50,6 +50,12 @@ impl Rewriter {
         if let Some(&known) = self.virtuals.get(&object) {
             return known;
         }
+        // What it stood in for has become virtual too, and one object must have one description.
+        if let Some(existing) = graph.existing_object(object).map(|existing| self.value(graph, existing, map))
+            && matches!(graph[existing].op, Op::Virtual(_))
+        {
+            return existing;
+        }
         let rewritten = if reaches_change(graph, object, map) { graph.add(graph[object].clone()) } else { object };
         // Entered first, since the fields may lead back to it.
         self.virtuals.insert(object, rewritten);

@@ -1,6 +1,6 @@
 //! Frame states: how to rebuild the interpreter's frames. A node's state is an operand like its inputs.
 
-use rung_abi::code::VirtualKind;
+use rung_abi::code::{VirtualKind, VirtualObject};
 use rung_classfile::BasicType;
 use smallvec::SmallVec;
 
@@ -40,6 +40,13 @@ pub struct VirtualShape {
 }
 
 impl Graph {
+    /// For a virtual object that some paths have allocated: the real object on those, and null on the others.
+    pub fn existing_object(&self, object: Value) -> Option<Value> {
+        let Op::Virtual(shape) = self[object].op else { return None };
+        let position = self.virtuals[shape].fields.iter().position(|field| field.0 == VirtualObject::EXISTING)?;
+        Some(self[object].inputs[position])
+    }
+
     /// The frames of a state, innermost first.
     pub fn frames(&self, state: StateId) -> impl Iterator<Item = &FrameState> {
         std::iter::successors(Some(&self.states[state]), |frame| frame.caller.map(|caller| &self.states[caller]))

@@ -18,6 +18,9 @@ pub fn verify(graph: &Graph) -> Outcome {
             require(is_new && !graph.is_replaced(value), || format!("{value} is placed twice, or was replaced"))?;
         }
     }
+    let is_virtual = |value: Value| matches!(graph[value].op, Op::Virtual(_));
+    let twice_described = graph.nodes.ids().find(|&object| graph.existing_object(object).is_some_and(is_virtual));
+    twice_described.map_or(Ok(()), |object| Err(format!("virtual {object} stands in for another virtual object")))?;
     for &block in &cfg.order {
         verifier.edges(block).and_then(|()| verifier.nodes(block)).map_err(|fault| format!("{block}: {fault}"))?;
     }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use hashbrown::HashSet;
 use rung_abi::code::VirtualKind;
 use rung_events::{Escape, TrapReason};
 
@@ -71,7 +72,7 @@ impl Walk<'_> {
                 let existing = vec![self.existing(&object); edges];
                 object.presence = Presence::Maybe(self.new_phi(header, Type::Ref, Facts::NONE, &existing));
             }
-            object.origin = object.origin.or_else(|| self.graph[self.allocation_behind(phi, MAX_MERGES + 1)?].origin);
+            object.origin = object.origin.or_else(|| self.graph[self.allocation_behind(phi)?].origin);
             heap.insert(phi, object);
         }
         self.close_edge(entry);
@@ -83,7 +84,7 @@ impl Walk<'_> {
     /// Lets the way in allocate, and guesses that a real object which starts a variable off is like those that follow.
     fn prepare_entry(&mut self, header: Block, id: LoopId, entry: Block) {
         let doubtful = self.reference_phis(header).into_iter().filter_map(|phi| {
-            let shape = self.survey.shapes.of(self.allocation_behind(phi, MAX_MERGES + 1)?)?;
+            let shape = self.survey.shapes.of(self.allocation_behind(phi)?)?;
             let input = self.input_from(phi, entry, header);
             let is_unknown = self.exits[entry].heap.get(input).is_none() && !self.fits(entry, input, shape, &[]);
             let may_fit = !self.graph[input].op.is_constant()
@@ -133,7 +134,7 @@ impl Walk<'_> {
         for phi in self.reference_phis(header) {
             let input = self.input_from(phi, entry, header);
             let shape = heap.unmade(input).map(|object| &object.shape);
-            let shape = shape.or_else(|| self.survey.shapes.of(self.allocation_behind(phi, MAX_MERGES + 1)?));
+            let shape = shape.or_else(|| self.survey.shapes.of(self.allocation_behind(phi)?));
             let shape = shape.filter(|shape| self.comes_in_whole(entry, input, shape, &taken)).cloned();
             let shape = shape.filter(|_| !self.lessons.is_real(phi) && taken.len() < MAX_OBJECTS);
             self.prepare_input(entry, input, shape.is_some(), self.cause_at(header, Escape::Carried));
@@ -150,14 +151,19 @@ impl Walk<'_> {
         self.fits(from, input, shape, taken) && self.exits[from].heap.unmade(input).is_none_or(|it| it.stale == 0)
     }
 
-    fn allocation_behind(&self, value: Value, depth: usize) -> Option<Value> {
-        let value = self.graph.unrefined(value);
-        match self.graph[value].op {
-            Op::Phi if depth > 0 => {
-                self.graph[value].inputs.iter().find_map(|&it| self.allocation_behind(it, depth - 1))
+    /// The nearest one that flows into the phi.
+    fn allocation_behind(&self, phi: Value) -> Option<Value> {
+        let (mut seen, mut values): (HashSet<Value>, _) = (HashSet::new(), vec![phi]);
+        for _ in 0..=MAX_MERGES {
+            let phis = values.into_iter().filter(|&value| self.graph[value].op == Op::Phi);
+            let inputs = phis.flat_map(|phi| &self.graph[phi].inputs).map(|&input| self.graph.unrefined(input));
+            values = inputs.filter(|&input| seen.insert(input)).collect();
+            let is_followed = |&value: &Value| self.survey.shapes.of(value).is_some() && !self.lessons.is_real(value);
+            if let Some(found) = values.iter().copied().find(is_followed) {
+                return Some(found);
             }
-            _ => self.survey.shapes.of(value).filter(|_| !self.lessons.is_real(value)).map(|_| value),
         }
+        None
     }
 
     /// A cycle with several entries has no one place where what goes round could be taken for granted.
