@@ -16,6 +16,13 @@ impl Error {
         Self { cause: cause.into(), remedy: remedy.into() }
     }
 
+    pub fn unwritable(option: &str, path: &std::path::Path, error: &std::io::Error) -> Self {
+        Self::new(
+            format!("cannot write the {option} file '{}': {error}", path.display()),
+            "Name a file in a folder that exists and that you may write to.",
+        )
+    }
+
     /// For another crate's error, which names its own remedy.
     pub fn from_cause(cause: impl fmt::Display) -> Self {
         Self::new(cause.to_string(), "")

@@ -7,6 +7,7 @@ mod error;
 mod home;
 mod jdk;
 mod program;
+mod questions;
 mod tools;
 mod vm;
 
@@ -39,6 +40,9 @@ fn run() -> Result<ExitCode> {
         print_to(std::io::stdout(), &rung_tiering::optional_passes().flat_map(|name| [name, "\n"]).collect::<String>());
         return Ok(ExitCode::SUCCESS);
     }
+    if flags.from_log.is_some() || !flags.diff_log.is_empty() {
+        return questions::answer_from_logs(&command_line);
+    }
     diagnostics::start()?;
     let jdk = jdk::locate(flags.java_home.as_deref())?;
     tracing::debug!(home = %jdk.home.display(), version = jdk.version(), "found the JDK");
@@ -62,7 +66,8 @@ fn run() -> Result<ExitCode> {
         jdk.home.clone()
     });
     let class_path = std::env::var_os("CLASSPATH").map(|path| path.to_string_lossy().into_owned());
-    vm::run(&jdk, flags, Launch::new(&command_line, &java_home, class_path)?)
+    let launch = Launch::new(&command_line, &java_home, class_path)?;
+    vm::run(&jdk, flags, launch, questions::of(&command_line, Some(&jdk))?)
 }
 
 fn print_version(jdk: &Jdk, request: VersionRequest, tier_stop: u8) {

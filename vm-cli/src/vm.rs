@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use rung_explain::{Log, LogOptions};
+use rung_explain::{Log, LogOptions, Questions};
 use rung_java_home::Jdk;
 use rung_jdk::{Assertions, LaunchOptions, Program, Report};
 use rung_runtime::profile::ProfileOptions;
@@ -17,11 +17,11 @@ use crate::error::{Error, Result};
 use crate::program::Launch;
 
 /// Returns only if the VM cannot start; otherwise the program ends the process.
-pub fn run(jdk: &Jdk, flags: &Flags, launch: Launch) -> Result<ExitCode> {
+pub fn run(jdk: &Jdk, flags: &Flags, launch: Launch, questions: Questions) -> Result<ExitCode> {
     let Launch { main, args, properties, vm_arguments } = launch;
     let perf_map = flags.perf_map.then(create_perf_map).transpose()?;
     let policy = Tiering::new(tiering_options(flags, perf_map)).map_err(Error::from_cause)?;
-    let log = Arc::new(open_log(flags)?);
+    let log = Arc::new(open_log(flags, questions)?);
     let options = LaunchOptions {
         properties,
         vm_arguments,
@@ -106,7 +106,7 @@ fn create_perf_map() -> Result<PerfMap> {
     })
 }
 
-fn open_log(flags: &Flags) -> Result<Log> {
+fn open_log(flags: &Flags, questions: Questions) -> Result<Log> {
     let options = LogOptions {
         compilation: flags.print_compilation,
         inlining: flags.print_inlining,
@@ -116,18 +116,13 @@ fn open_log(flags: &Flags) -> Result<Log> {
         assembly: flags.print_assembly.clone(),
         only: flags.print_only.clone(),
         jit_log: flags.jit_log.clone(),
+        questions,
         collapsed_stacks: flags.collapsed_stacks.as_deref().map(create_stacks_file).transpose()?,
     };
-    Log::open(options).map_err(|error| unwritable("--jit-log", &flags.jit_log.clone().unwrap_or_default(), &error))
+    Log::open(options)
+        .map_err(|error| Error::unwritable("--jit-log", &flags.jit_log.clone().unwrap_or_default(), &error))
 }
 
 fn create_stacks_file(path: &Path) -> Result<Arc<File>> {
-    File::create(path).map(Arc::new).map_err(|error| unwritable("--collapsed-stacks", path, &error))
-}
-
-fn unwritable(flag: &str, path: &Path, error: &std::io::Error) -> Error {
-    Error::new(
-        format!("cannot write the {flag} file '{}': {error}", path.display()),
-        "Name a file in a folder that exists and that you may write to.",
-    )
+    File::create(path).map(Arc::new).map_err(|error| Error::unwritable("--collapsed-stacks", path, &error))
 }

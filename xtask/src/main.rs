@@ -5,6 +5,7 @@ mod bench;
 mod fuzz;
 mod inlining;
 mod jdk;
+mod packages;
 mod tools;
 
 use std::process::{Command, ExitCode};
@@ -73,7 +74,11 @@ fn demo() -> Result<()> {
 
 fn test(args: &[String]) -> Result<()> {
     let jdk = jdk::find_or_install()?;
-    tools::run(tools::cargo().args(["test", "--workspace"]).args(args).env("JAVA_HOME", &jdk.home))
+    // Only the report's tests need it, so the others run without.
+    let browser = packages::find_or_install_browser().inspect_err(|error| eprintln!("warning: {error}")).ok();
+    let mut cargo = tools::cargo();
+    cargo.env("JAVA_HOME", &jdk.home).envs(browser.map(|browser| ("CHROMIUM", browser)));
+    tools::run(cargo.args(["test", "--workspace"]).args(args))
 }
 
 #[test]

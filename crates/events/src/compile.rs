@@ -10,6 +10,8 @@ pub struct Compile {
     /// The first line of the method, or the line of the loop for OSR.
     pub line: Option<u16>,
     pub tier: u8,
+    /// Where the code starts, by which later events name it.
+    pub address: u32,
     /// The loop header at which the code is entered, if it is for on-stack replacement.
     pub osr_bci: Option<u16>,
     /// If the code is a copy of the method: the call whose callees alone run it.

@@ -44,11 +44,17 @@ pub enum TrapReason {
 pub struct Deopt {
     /// The compiled method.
     pub method: MethodName,
+    /// That of its [`crate::Compile`].
+    pub address: u32,
     /// Where the interpreter resumes, which may be in an inlined method.
     pub at: Position,
+    /// The calls through which `at` was inlined, innermost first.
+    pub callers: Vec<Position>,
     pub reason: TrapReason,
     /// The class of the receiver or exception that caused it, where there is one.
     pub class: Option<String>,
+    /// The index, switch case or other number that caused it, in words, if the frame still had it.
+    pub value: Option<String>,
     /// The interpreter frames that were built.
     pub frames: u32,
     pub next: AfterDeopt,
@@ -65,6 +71,8 @@ pub enum AfterDeopt {
 #[derive(Clone, Debug)]
 pub struct Invalidate {
     pub method: MethodName,
+    /// That of its [`crate::Compile`].
+    pub address: u32,
     pub osr_bci: Option<u16>,
     pub reason: InvalidateReason,
     /// Its frames on the threads' stacks that were marked for deoptimization.

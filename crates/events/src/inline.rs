@@ -8,6 +8,10 @@ pub struct CallSite {
     /// The method that the bytecode names.
     pub callee: MethodName,
     pub binding: Binding,
+    /// How often the profile expects it to run for each run of the compiled code.
+    pub frequency: f32,
+    /// Whether a virtual or interface call is left in the finished code.
+    pub dispatches: bool,
     /// The profile, most frequent first.
     pub receivers: Vec<Receiver>,
     /// Calls whose receiver found no room in the profile.
@@ -22,6 +26,8 @@ pub struct CallSite {
 pub struct Receiver {
     pub class: String,
     pub count: u64,
+    /// The superclass or interface whose method it runs, if it has none of its own.
+    pub holder: Option<String>,
 }
 
 /// How the target of a call was found.
@@ -50,6 +56,8 @@ pub struct Target {
     pub share: Option<f32>,
     pub bytecode_bytes: u32,
     pub verdict: Verdict,
+    /// Whether a direct call of it is left in the finished code, as one of an intrinsic may be.
+    pub is_called: bool,
     /// The calls in the inlined body.
     pub calls: Vec<CallSite>,
 }

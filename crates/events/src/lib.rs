@@ -2,6 +2,7 @@
 //!
 //! Events own their text, and know nothing of how they are shown.
 
+mod census;
 mod compile;
 mod decision;
 mod deopt;
@@ -10,6 +11,7 @@ mod inline;
 mod pattern;
 mod profile;
 
+pub use census::*;
 pub use compile::*;
 pub use decision::*;
 pub use deopt::*;
@@ -20,6 +22,7 @@ pub use profile::*;
 
 #[derive(Clone, Debug)]
 pub enum Event {
+    Census(Census),
     Compile(Box<Compile>),
     CompileFailed(CompileFailed),
     Deopt(Deopt),
@@ -32,8 +35,12 @@ pub enum Event {
 pub trait EventSink: Send + Sync {
     fn wants(&self, topic: Topic) -> bool;
     /// Whether the machine code of this method is wanted with its `Compile` event.
-    fn wants_assembly(&self, method: &MethodName) -> bool;
+    fn wants_assembly(&self, method: &MethodName, tier: u8) -> bool;
+    /// Whether the census should have a method that never ran.
+    fn asks_about(&self, method: &dyn Fn() -> MethodName) -> bool;
     fn emit(&self, event: Event);
+    /// The program has ended with this status. Says what was asked about the run, and gives the process's status.
+    fn finish(&self, status: i32) -> i32;
     /// Writes out all that was emitted; called before the process ends.
     fn flush(&self);
 }
@@ -48,6 +55,7 @@ pub enum Topic {
     Optimizations,
     Deopt,
     Gc,
+    Census,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

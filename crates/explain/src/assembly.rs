@@ -11,13 +11,24 @@ const INSTRUCTION_WIDTH: usize = 44;
 
 /// `margin` gives what to put before the instruction at an offset.
 pub fn write(lines: &mut Lines, code: &Assembly, margin: &dyn Fn(u32) -> String) {
+    for (offset, text) in rows(code) {
+        match offset {
+            Some(offset) => lines.push(0, format!("{:4}{text}", margin(offset))),
+            None => lines.push(2, text),
+        }
+    }
+}
+
+/// Each instruction with its offset, and each remark without one.
+pub fn rows(code: &Assembly) -> Vec<(Option<u32>, String)> {
+    let mut rows = Vec::new();
     let symbols: HashMap<u64, &str> = code.symbols.iter().map(|(address, name)| (*address, name.as_str())).collect();
     let mut formatter = formatter();
     let mut comments = code.comments.iter().peekable();
     let mut offset = 0;
     while offset < code.bytes.len() {
         while let Some((_, comment)) = comments.next_if(|(at, _)| *at as usize <= offset) {
-            lines.push(2, format!("; {comment}"));
+            rows.push((None, format!("; {comment}")));
         }
         // Decoding starts afresh at each remark, so a jump table in the code cannot garble what follows it.
         let end = comments.peek().map_or(code.bytes.len(), |(at, _)| code.bytes.len().min(*at as usize));
@@ -27,11 +38,12 @@ pub fn write(lines: &mut Lines, code: &Assembly, margin: &dyn Fn(u32) -> String)
             formatter.format(&instruction, &mut text);
             let names: Vec<_> = addresses_in(&instruction).filter_map(|at| symbols.get(&at).copied()).collect();
             let note = if names.is_empty() { String::new() } else { format!(" ; {}", names.join(", ")) };
-            let margin = margin((instruction.ip() - code.address) as u32);
-            lines.push(0, format!("{margin:4}{:#010x}  {text:INSTRUCTION_WIDTH$}{note}", instruction.ip()));
+            let text = format!("{:#010x}  {text:INSTRUCTION_WIDTH$}{note}", instruction.ip());
+            rows.push((Some((instruction.ip() - code.address) as u32), text.trim_end().to_owned()));
         }
         offset = end;
     }
+    rows
 }
 
 fn formatter() -> IntelFormatter {

@@ -1,9 +1,11 @@
-//! The lines of `--jit-log`. docs/command-line.md describes the fields; none may change its meaning within a version.
+//! The lines of `--jit-log`. docs/log-format.md describes the fields; none may change its meaning within a version.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use rung_events::{AfterDeopt, Binding, CallSite, Compile, Decision, Event, GcKind, MethodName, Position, Verdict};
+use rung_events::{
+    AfterDeopt, Binding, CallSite, Census, Compile, Decision, Event, GcKind, MethodName, Position, Verdict,
+};
 use serde::Serialize;
 
 use crate::decisions;
@@ -36,6 +38,7 @@ enum Fields<'a> {
     },
     Compile {
         tier: u8,
+        address: u32,
         osr: bool,
         osr_bci: Option<u16>,
         file: Option<&'a str>,
@@ -65,7 +68,10 @@ enum Fields<'a> {
         depth: u32,
         bci: u16,
         line: Option<u16>,
+        frequency: f32,
         inlined: bool,
+        called: bool,
+        dispatches: bool,
         binding: &'static str,
         others: Option<&'static str>,
         share: Option<f32>,
@@ -82,16 +88,25 @@ enum Fields<'a> {
         line: Option<u16>,
         callers: Vec<Place>,
         obstacle: Option<Place>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        class: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        escape: Option<&'static str>,
     },
     Deopt {
+        address: u32,
         at: String,
+        at_descriptor: &'a str,
         bci: u16,
         line: Option<u16>,
+        callers: Vec<Place>,
         class: Option<&'a str>,
+        value: Option<&'a str>,
         frames: u32,
         next: &'static str,
     },
     Invalidate {
+        address: u32,
         osr: bool,
         osr_bci: Option<u16>,
         frames: u32,
@@ -103,24 +118,48 @@ enum Fields<'a> {
         capacity: u64,
         pause_us: u64,
     },
+    Method {
+        file: Option<&'a str>,
+        line: Option<u16>,
+        bytecode_bytes: u32,
+        final_tier: u8,
+        calls: Option<u64>,
+        back_edges: Option<u64>,
+        ran_since_drop: bool,
+        allocation_free: bool,
+    },
+    Exit {
+        status: i32,
+        classes_unloaded: u64,
+    },
 }
 
 #[derive(Serialize)]
 struct Receiver<'a> {
     class: &'a str,
     count: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    holder: Option<&'a str>,
+}
+
+impl<'a> From<&'a rung_events::Receiver> for Receiver<'a> {
+    fn from(receiver: &'a rung_events::Receiver) -> Self {
+        Self { class: &receiver.class, count: receiver.count, holder: receiver.holder.as_deref() }
+    }
 }
 
 #[derive(Serialize)]
 struct Place {
     method: String,
+    descriptor: String,
     bci: u16,
     line: Option<u16>,
 }
 
 impl From<&Position> for Place {
     fn from(position: &Position) -> Self {
-        Self { method: position.method.to_string(), bci: position.bci, line: position.line }
+        let Position { method, bci, line } = position;
+        Self { method: method.to_string(), descriptor: method.descriptor.clone(), bci: *bci, line: *line }
     }
 }
 
@@ -143,6 +182,7 @@ impl Record {
     fn push_compile(&mut self, event: &Compile) {
         let fields = Fields::Compile {
             tier: event.tier,
+            address: event.address,
             osr: event.osr_bci.is_some(),
             osr_bci: event.osr_bci,
             file: event.method.source_file.as_deref(),
@@ -164,7 +204,27 @@ impl Record {
         event.decisions.iter().for_each(|decision| self.push_decision(&event.method, decision));
     }
 
+    fn push_census(&mut self, census: &Census) {
+        for state in &census.methods {
+            let (calls, back_edges) = state.counts.unzip();
+            let fields = Fields::Method {
+                file: state.method.source_file.as_deref(),
+                line: state.line,
+                bytecode_bytes: state.bytecode_bytes,
+                final_tier: state.tier,
+                calls,
+                back_edges,
+                ran_since_drop: state.ran_since_drop,
+                allocation_free: state.is_allocation_free,
+            };
+            self.push("method", Some(&state.method), Some(reasons::standing(state.standing)), fields);
+        }
+        let fields = Fields::Exit { status: census.exit_status, classes_unloaded: census.classes_unloaded };
+        self.push("exit", None, None, fields);
+    }
+
     fn push_decision(&mut self, compiled: &MethodName, decision: &Decision) {
+        let (class, escape) = decisions::allocation(decision);
         let fields = Fields::Optimize {
             pass: decision.pass,
             applied: decision.outcome.is_applied(),
@@ -173,6 +233,8 @@ impl Record {
             line: decision.at.line,
             callers: decision.callers.iter().map(Place::from).collect(),
             obstacle: decision.obstacle.as_ref().map(Place::from),
+            class,
+            escape,
         };
         self.push("optimize", Some(compiled), Some(decisions::describe(decision)), fields);
     }
@@ -197,11 +259,15 @@ impl Record {
                 depth,
                 bci: call.at.bci,
                 line: call.at.line,
+                // JSON has no number for what an overflow would give.
+                frequency: call.frequency.min(f32::MAX),
                 inlined: matches!(target.verdict, Verdict::Inlined(_)),
+                called: target.is_called,
+                dispatches: call.dispatches,
                 binding,
                 others,
                 share: target.share,
-                receivers: call.receivers.iter().map(|it| Receiver { class: &it.class, count: it.count }).collect(),
+                receivers: call.receivers.iter().map(Receiver::from).collect(),
                 other_receivers: call.other_receivers,
                 sampled: call.is_sampled,
                 bytecode_bytes: target.bytecode_bytes,
@@ -221,6 +287,7 @@ pub fn header() -> Vec<u8> {
 pub fn record(event: &Event, time: Duration) -> Vec<u8> {
     let mut record = Record { bytes: Vec::new(), time };
     match event {
+        Event::Census(event) => record.push_census(event),
         Event::Compile(event) => record.push_compile(event),
         Event::Profiles(event) => return crate::profiles::json_lines(event, time),
         Event::CompileFailed(event) => {
@@ -230,10 +297,14 @@ pub fn record(event: &Event, time: Duration) -> Vec<u8> {
         }
         Event::Deopt(event) => {
             let fields = Fields::Deopt {
+                address: event.address,
                 at: event.at.method.to_string(),
+                at_descriptor: &event.at.method.descriptor,
                 bci: event.at.bci,
                 line: event.at.line,
+                callers: event.callers.iter().map(Place::from).collect(),
                 class: event.class.as_deref(),
+                value: event.value.as_deref(),
                 frames: event.frames,
                 next: match event.next {
                     AfterDeopt::KeepCode => "keep_code",
@@ -243,8 +314,12 @@ pub fn record(event: &Event, time: Duration) -> Vec<u8> {
             record.push("deopt", Some(&event.method), Some(reasons::trap(event.reason)), fields);
         }
         Event::Invalidate(event) => {
-            let fields =
-                Fields::Invalidate { osr: event.osr_bci.is_some(), osr_bci: event.osr_bci, frames: event.frames };
+            let fields = Fields::Invalidate {
+                address: event.address,
+                osr: event.osr_bci.is_some(),
+                osr_bci: event.osr_bci,
+                frames: event.frames,
+            };
             record.push("invalidate", Some(&event.method), Some(reasons::invalidation(&event.reason)), fields);
         }
         Event::Gc(event) => {

@@ -1,17 +1,32 @@
-//! Turns events into text and JSON lines.
+//! Turns events into text and JSON lines, and those lines into answers: explanations, findings and a report.
 //!
 //! Each event becomes one record that is written with one call and no buffer. So records never tear each other, and
 //! the log is whole however the process ends.
 
+mod advice;
 mod assembly;
 mod call_tree;
 mod decisions;
+mod diff;
+mod expect;
+mod explanation;
+mod findings;
 mod json;
+mod model;
+mod near;
 mod profiles;
+mod questions;
+mod read;
 mod reasons;
+mod remarks;
+mod report;
+mod run;
+mod styled;
+mod summary;
 #[cfg(test)]
 mod tests;
 mod text;
+mod times;
 mod words;
 
 use std::fs::File;
@@ -23,8 +38,16 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rung_events::{Event, EventSink, MethodName, MethodPattern, Topic};
 
+pub use diff::diff_logs;
+pub use expect::Expectation;
 pub use json::FORMAT_VERSION;
+pub use questions::{Answers, Colours, Questions};
+pub use read::ReadError;
+pub use report::Report;
+pub use styled::takes_colour;
 pub use words::printable;
+
+use crate::model::Model;
 
 /// What to print on stderr, and where to write everything.
 #[derive(Clone, Debug, Default)]
@@ -39,11 +62,21 @@ pub struct LogOptions {
     pub only: Vec<MethodPattern>,
     pub jit_log: Option<PathBuf>,
     pub collapsed_stacks: Option<Arc<File>>,
+    /// They are answered when the program ends.
+    pub questions: Questions,
 }
 
 impl LogOptions {
     fn lists_compiles(&self) -> bool {
         self.compilation || self.inlining || self.optimizations
+    }
+
+    fn prints_assembly(&self, method: &MethodName) -> bool {
+        self.assembly.iter().any(|pattern| pattern.matches(method))
+    }
+
+    fn wants_all_events(&self) -> bool {
+        self.jit_log.is_some() || self.questions.need_events()
     }
 }
 
@@ -57,6 +90,7 @@ pub struct Log {
 struct Outputs {
     text: Box<dyn Write + Send>,
     json: Option<File>,
+    model: Option<Model>,
 }
 
 impl Log {
@@ -70,25 +104,33 @@ impl Log {
         if let Some(file) = &mut json {
             file.write_all(&json::header())?;
         }
-        Ok(Self { options, start: Instant::now(), outputs: Mutex::new(Some(Outputs { text, json })) })
+        let model = (!options.questions.is_empty()).then(|| options.questions.new_model());
+        Ok(Self { options, start: Instant::now(), outputs: Mutex::new(Some(Outputs { text, json, model })) })
     }
 }
 
 impl EventSink for Log {
     fn wants(&self, topic: Topic) -> bool {
         let options = &self.options;
-        options.jit_log.is_some()
+        options.wants_all_events()
             || match topic {
                 Topic::Compilation => options.lists_compiles() || options.deopt || !options.assembly.is_empty(),
                 Topic::Inlining => options.inlining,
                 Topic::Optimizations => options.optimizations,
                 Topic::Deopt => options.deopt,
                 Topic::Gc => options.gc,
+                Topic::Census => !options.questions.is_empty(),
             }
     }
 
-    fn wants_assembly(&self, method: &MethodName) -> bool {
-        self.options.assembly.iter().any(|pattern| pattern.matches(method))
+    fn wants_assembly(&self, method: &MethodName, tier: u8) -> bool {
+        self.options.prints_assembly(method) || (tier == 2 && self.options.questions.report.is_some())
+    }
+
+    fn asks_about(&self, method: &dyn Fn() -> MethodName) -> bool {
+        let mut patterns = self.options.questions.patterns().peekable();
+        let method = patterns.peek().map(|_| method());
+        method.is_some_and(|method| patterns.any(|pattern| pattern.matches(&method)))
     }
 
     fn emit(&self, event: Event) {
@@ -98,17 +140,31 @@ impl EventSink for Log {
         {
             text += &format!("warning: the --collapsed-stacks file ends early: {error}\n");
         }
-        let json = self.options.jit_log.as_ref().map(|_| json::record(&event, self.start.elapsed()));
+        let is_recorded = self.options.wants_all_events() || matches!(event, Event::Census(_));
+        let json = is_recorded.then(|| json::record(&event, self.start.elapsed()));
         let mut outputs = self.outputs.lock();
         let Some(outputs) = outputs.as_mut() else { return };
         // With stderr closed there is nobody left to tell, and the program should go on.
         let _ = outputs.text.write_all(text.as_bytes());
-        if let (Some(file), Some(json)) = (&mut outputs.json, json)
+        let Some(json) = json else { return };
+        outputs.model.iter_mut().for_each(|model| model.add_record(&json));
+        if let Some(file) = &mut outputs.json
             && let Err(error) = file.write_all(&json)
         {
             outputs.json = None;
             let _ = outputs.text.write_all(format!("warning: the --jit-log file ends early: {error}\n").as_bytes());
         }
+    }
+
+    /// A program's own failure comes before an unmet expectation.
+    fn finish(&self, status: i32) -> i32 {
+        let Some(Outputs { mut text, model: Some(model), .. }) = self.outputs.lock().take() else { return status };
+        let has_colour = takes_colour(&io::stderr());
+        let answers = self.options.questions.answer(&model, &[], Colours { answers: has_colour, warnings: has_colour });
+        let _ = text.write_all((answers.text + &answers.warnings).as_bytes());
+        // The process is about to end, and freeing a large model would only delay that.
+        std::mem::forget(model);
+        if status == 0 { answers.status.into() } else { status }
     }
 
     /// Lets a record that is being written finish, and keeps other threads from starting one that the exit would cut.

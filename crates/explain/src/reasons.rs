@@ -1,6 +1,8 @@
 //! Each reason as a stable name for programs and a phrase for people.
 
-use rung_events::{CompileFailure, GcCause, InlineReason, InvalidateReason, Refusal, TrapReason, Verdict};
+use rung_events::{CompileFailure, GcCause, InlineReason, InvalidateReason, Refusal, Standing, TrapReason, Verdict};
+
+use crate::words::grouped;
 
 pub struct Reason {
     pub name: &'static str,
@@ -113,5 +115,23 @@ pub fn collection(why: GcCause) -> Reason {
         GcCause::Metadata => reason("metadata", "to unload classes"),
         GcCause::Requested => reason("requested", "System.gc()"),
         GcCause::Stress => reason("stress", "--stress gc"),
+    }
+}
+
+pub fn standing(why: Standing) -> Reason {
+    match why {
+        Standing::NeverRan => reason("never_ran", "it never ran"),
+        Standing::Abstract => reason("abstract", "it is abstract"),
+        Standing::Native => reason("native", "it is native"),
+        Standing::Intrinsic => reason("intrinsic", "the VM has code of its own for it"),
+        Standing::Optimized => reason("optimized", "it has tier 2 code"),
+        Standing::TierStop(tier) => reason("tier_stop", format!("--tier-stop {tier} allows no higher tier")),
+        Standing::Excluded => reason("excluded", "it matches --dont-compile"),
+        Standing::Failed => reason("failed", "it could not be compiled"),
+        Standing::Queued => reason("queued", "it still waited for the compiler, which --sync-compile prevents"),
+        Standing::TooCold { next_tier, calls, loops } => {
+            let (calls, loops) = (grouped(calls), grouped(loops));
+            reason("too_cold", format!("tier {next_tier} takes at least {calls} calls or {loops} loop trips"))
+        }
     }
 }

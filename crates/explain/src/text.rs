@@ -12,12 +12,12 @@ const HANGING: usize = 8;
 pub fn record(event: &Event, options: &LogOptions) -> String {
     let mut lines = Lines::default();
     match event {
-        Event::Compile(event) if is_chosen(&event.method, options) || event.assembly.is_some() => {
+        Event::Compile(event) if is_chosen(&event.method, options) || options.prints_assembly(&event.method) => {
             compile(&mut lines, event, options);
         }
         Event::CompileFailed(event) => {
             let is_listed = options.lists_compiles() && is_chosen(&event.method, options);
-            if is_listed || options.assembly.iter().any(|pattern| pattern.matches(&event.method)) {
+            if is_listed || options.prints_assembly(&event.method) {
                 compile_failed(&mut lines, event);
             }
         }
@@ -31,7 +31,7 @@ pub fn record(event: &Event, options: &LogOptions) -> String {
         }
         Event::Profiles(event) => profiles::write(&mut lines, event, &options.assembly),
         Event::Gc(event) if options.gc => gc(&mut lines, event),
-        Event::Compile(_) | Event::Deopt(_) | Event::Invalidate(_) | Event::Gc(_) => {}
+        Event::Census(_) | Event::Compile(_) | Event::Deopt(_) | Event::Invalidate(_) | Event::Gc(_) => {}
     }
     lines.0
 }
@@ -47,7 +47,8 @@ pub fn osr(bci: Option<u16>) -> String {
 fn compile(lines: &mut Lines, event: &Compile, options: &LogOptions) {
     let has_tree = options.inlining && (event.tier == 2 || !event.calls.is_empty());
     let has_decisions = options.optimizations && event.tier == 2;
-    if !(options.compilation || has_tree || has_decisions || event.assembly.is_some()) {
+    let code = event.assembly.as_ref().filter(|_| options.prints_assembly(&event.method));
+    if !(options.compilation || has_tree || has_decisions || code.is_some()) {
         return;
     }
     let (method, entry) = (located(&event.method, event.line), osr(event.osr_bci));
@@ -65,7 +66,7 @@ fn compile(lines: &mut Lines, event: &Compile, options: &LogOptions) {
     if has_decisions {
         decisions::write(lines, &event.decisions, 2);
     }
-    if let Some(code) = &event.assembly {
+    if let Some(code) = code {
         assembly::write(lines, code, &|_| String::new());
     }
 }
@@ -78,8 +79,8 @@ fn compile_failed(lines: &mut Lines, event: &CompileFailed) {
 fn deopt(lines: &mut Lines, event: &Deopt) {
     let place = located(&event.at.method, event.at.line);
     let why = reasons::trap(event.reason).phrase;
-    let class = event.class.as_ref().map(|class| format!(": {class}")).unwrap_or_default();
-    lines.push(0, format!("deopt   {place}  at bci {}  {why}{class}", event.at.bci));
+    let cause = event.class.as_ref().or(event.value.as_ref()).map(|cause| format!(": {cause}")).unwrap_or_default();
+    lines.push(0, format!("deopt   {place}  at bci {}  {why}{cause}", event.at.bci));
     let host = if event.frames > 1 { format!("inlined in {}; ", event.method) } else { String::new() };
     let next = match event.next {
         AfterDeopt::KeepCode => "only this call leaves the code",

@@ -42,7 +42,7 @@ pub fn located(method: &MethodName, line: Option<u16>) -> String {
 pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     match count.into() {
         1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
+        count => format!("{} {noun}s", grouped(count)),
     }
 }
 
@@ -62,4 +62,43 @@ pub fn milliseconds(duration: Duration) -> String {
 
 pub fn megabytes(bytes: u64) -> String {
     format!("{:.1} MB", bytes as f64 / f64::from(1 << 20))
+}
+
+/// `1,234,567`
+pub fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+pub fn times(count: u64) -> String {
+    match count {
+        1 => "once".to_owned(),
+        2 => "twice".to_owned(),
+        _ => format!("{} times", grouped(count)),
+    }
+}
+
+/// `a, b and c`, or `a, b and 3 more` if there are over `most`.
+pub fn listed(items: impl IntoIterator<Item = String>, most: usize) -> String {
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > most {
+        let rest = items.split_off(most);
+        items.push(format!("{} more", rest.len()));
+    }
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// A hidden class's name ends in its address, which tells a reader nothing.
+pub fn without_address(class: &str) -> &str {
+    class.split_once("/0x").map_or(class, |(name, _)| name)
+}
+
+/// With one decimal.
+pub fn fine_percent(share: f64) -> String {
+    if share > 0.0 && share < 0.0005 { "<0.1%".to_owned() } else { format!("{:.1}%", share * 100.0) }
 }

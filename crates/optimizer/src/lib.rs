@@ -124,7 +124,8 @@ pub fn optimize(
         unit.simplify()?;
     }
     unit.finish()?;
-    let calls = if options.record_inlining { inline::report(&builder.inliner, host) } else { Vec::new() };
+    let calls =
+        if options.record_inlining { inline::report(&builder.inliner, &builder.graph, host) } else { Vec::new() };
     let decisions = cx.decisions.report(&builder.inliner, host);
     let call_origins = if options.record_origins { builder.inliner.origins().collect() } else { Vec::new() };
     let estimate = options.record_inlining.then(|| builder.estimate_of_whole());

@@ -4,7 +4,7 @@ use rung_abi::calls::RuntimeCalls;
 use rung_abi::frame;
 use rung_abi::method::Preparation;
 use rung_abi::stubs::{CodeAddress, Stubs};
-use rung_events::TrapReason;
+use rung_events::{MethodState, TrapReason};
 
 use crate::code::{CodeCache, CompiledCode};
 use crate::stack::ReceiverSample;
@@ -41,6 +41,9 @@ pub trait TierPolicy: Send + Sync {
 
     /// The policy must drop the methods of classes that are [`crate::Class::is_unloading`]. The world is stopped.
     fn classes_unloading(&self);
+
+    /// How far the method got, and why no further; `None` if the census has no use for it.
+    fn state_at_exit(&self, method: &'static Method) -> Option<MethodState>;
 }
 
 /// Classes of the boot loader that are not in the JDK's image: `--patch-module` and `-Xbootclasspath/a`.

@@ -12,6 +12,7 @@ pub mod code;
 mod domain;
 mod entry;
 mod exception;
+mod exit;
 mod failure;
 mod fault;
 mod free_list;

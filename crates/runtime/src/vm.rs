@@ -147,20 +147,4 @@ impl Vm {
     pub fn metadata_bytes(&self) -> usize {
         metadata::used_bytes()
     }
-
-    /// Ends the process at once, with the logs whole. Other threads may be running.
-    pub fn exit(&self, status: i32) -> ! {
-        self.events.flush();
-        // SAFETY: both calls may be made at any time; a null stream means all of C's streams.
-        unsafe {
-            libc::fflush(std::ptr::null_mut());
-            libc::_exit(status)
-        }
-    }
-
-    /// Ends the process because the VM cannot go on.
-    pub fn fatal(&self, message: &str) -> ! {
-        eprintln!("vm-cli: {message}");
-        self.exit(1)
-    }
 }

@@ -3,6 +3,7 @@
 //! Tiers 0 and 1 count calls and back edges down, and call the policy when a counter runs out. A method first gets a
 //! profile, then tier 1 code, made on the spot, and then joins the queue for tier 2.
 
+mod census;
 mod counters;
 mod host;
 mod options;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use rung_abi::calls::RuntimeCalls;
 use rung_abi::method::Preparation;
 use rung_abi::stubs::{CodeAddress, Stubs};
-use rung_events::TrapReason;
+use rung_events::{MethodState, TrapReason};
 use rung_masm::{Cpu, Environment, UnsupportedCpu};
 use rung_runtime::code::{CodeCache, CompiledCode};
 use rung_runtime::method::PolicyState;
@@ -217,6 +217,10 @@ impl TierPolicy for Tiering {
         }
         Counts::reset(method);
         self.thresholds.warm.grant(method);
+    }
+
+    fn state_at_exit(&self, method: &'static Method) -> Option<MethodState> {
+        self.census_entry(method)
     }
 
     fn classes_unloading(&self) {

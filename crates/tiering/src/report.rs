@@ -38,7 +38,8 @@ pub(crate) struct Remarks {
 
 impl Attempt {
     pub fn start(method: &'static Method, tier: u8, osr_bci: Option<u16>) -> Self {
-        let wants_assembly = vm().events.wants(Topic::Compilation) && vm().events.wants_assembly(&method.event_name());
+        let wants_assembly =
+            vm().events.wants(Topic::Compilation) && vm().events.wants_assembly(&method.event_name(), tier);
         Self {
             method,
             tier,
@@ -96,6 +97,7 @@ impl Attempt {
             method: self.method.event_name(),
             line: self.method.line_of(self.osr_bci.unwrap_or(0)),
             tier: self.tier,
+            address: placed.start,
             osr_bci: self.osr_bci,
             copy_for: placed.copy().map(|copy| copy.anchor_position.clone()),
             revised_for,

@@ -59,6 +59,15 @@ impl Thresholds {
         (1 + queued_per_thread as u64 / QUEUE_LENGTH_THAT_DOUBLES) << back_off
     }
 
+    /// The calls, or else the back edges, that take a method out of tier 0 or 1 when no queue raises the bar.
+    pub fn to_leave(&self, tier: u8, profiles: bool) -> Counts {
+        match tier {
+            0 if profiles => Counts::new(self.cold.calls + self.warm.calls, self.cold.loops + self.warm.loops),
+            0 => self.cold,
+            _ => Counts::new(self.calls, self.osr),
+        }
+    }
+
     pub fn is_hot(&self, counts: Counts, scale: u64) -> bool {
         counts.calls >= self.calls * scale
             || (counts.calls >= self.busy.calls && counts.loops >= self.busy.loops * scale)

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 use rung_events::{ClassPattern, MethodPattern};
+use rung_explain::Expectation;
 use rung_tiering::OptimizerOptions;
 
 use super::values::{Assertion, code_cache_size, heap_size, initial_heap_size, stack_size};
@@ -30,12 +31,14 @@ Logs go to stderr; stdout is the program's.
 Examples:
   vm-cli Hello.java
   vm-cli -Xmx512m -jar app.jar input.txt
-  vm-cli --print-inlining -cp classes Shapes               what was inlined, and why not
-  vm-cli --print-deopt --print-compilation -cp classes Shapes
-  vm-cli --print-assembly 'Shapes::total' -cp classes Shapes
-  vm-cli --sync-compile --jit-log jit.jsonl -cp classes Shapes";
+  vm-cli --explain 'Shapes::total' -cp classes Shapes              what became of each line, and why
+  vm-cli --report report.html --source-path src -jar app.jar       findings, source and flame graph in one page
+  vm-cli --sync-compile --expect 'no-alloc:Shapes::total' -cp classes Shapes
+  vm-cli --jit-log jit.jsonl -cp classes Shapes; vm-cli --from-log jit.jsonl --explain 'Shapes::*'
+  vm-cli --print-assembly 'Shapes::total' -cp classes Shapes";
 
 const PROGRAM: &str = "Running a program";
+const QUESTIONS: &str = "Asking why it is slow";
 const LOGS: &str = "Seeing what the JIT does";
 const PROFILES: &str = "Finding where time and memory go";
 const JIT: &str = "Steering the JIT";
@@ -79,6 +82,25 @@ pub struct Flags {
     /// Print this help
     #[arg(long, help_heading = PROGRAM)]
     pub help: bool,
+
+    /// At exit, what became of each line of these methods, why, and what to change
+    #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = QUESTIONS)]
+    pub explain: Vec<MethodPattern>,
+    /// Exit with status 3 unless these methods are compiled, inlined, no-alloc, no-deopt or vectorized
+    #[arg(long, value_name = "KIND:PAT", value_delimiter = ',', help_heading = QUESTIONS)]
+    pub expect: Vec<Expectation>,
+    /// Write one HTML page with findings, annotated source, timeline, flame graph and machine code
+    #[arg(long, value_name = "FILE", help_heading = QUESTIONS)]
+    pub report: Option<PathBuf>,
+    /// Folders and jars of source files for --report, separated by colons; default: the current folder
+    #[arg(long, value_name = "PATH", value_delimiter = ':', help_heading = QUESTIONS)]
+    pub source_path: Vec<String>,
+    /// Run no program, and answer the options above from a file of --jit-log
+    #[arg(long, value_name = "FILE", help_heading = QUESTIONS)]
+    pub from_log: Option<PathBuf>,
+    /// Run no program, and list the decisions that differ between two files of --jit-log, hottest first
+    #[arg(long, value_name = "OLD NEW", help_heading = QUESTIONS)]
+    pub diff_log: Vec<PathBuf>,
 
     /// A line per compile, OSR and invalidation [-XX:+PrintCompilation]
     #[arg(long, help_heading = LOGS)]
@@ -235,7 +257,7 @@ pub struct Flags {
 
 impl Flags {
     pub fn samples_cpu(&self) -> bool {
-        self.profile || self.collapsed_stacks.is_some()
+        self.profile || self.report.is_some() || self.collapsed_stacks.is_some()
     }
 
     /// Whether an option asks for the VM to start, but for no program to run.

@@ -77,12 +77,10 @@ fn scan_variable(name: &str, text: &str, command: &Command) -> Result<Vec<Scanne
     let words = argfile::split_variable(name, text)?.into_iter().map(OsString::from).collect();
     let scanned = scan::scan(words, command)?;
     match scanned.target {
-        Some(Target::ClassOrSource(word) | Target::Jar(word) | Target::Module(word) | Target::Tool(word)) => {
-            Err(Error::new(
-                format!("{name} names a program to run, '{word}'"),
-                "It may hold only options. Name the program on the command line.",
-            ))
-        }
+        Some(target) => Err(Error::new(
+            format!("{name} names a program to run, '{}'", target.name()),
+            "It may hold only options. Name the program on the command line.",
+        )),
         None => Ok(scanned.options),
     }
 }

@@ -21,6 +21,13 @@ pub enum Target {
     Tool(String),
 }
 
+impl Target {
+    pub fn name(&self) -> &str {
+        let (Self::ClassOrSource(name) | Self::Jar(name) | Self::Module(name) | Self::Tool(name)) = self;
+        name
+    }
+}
+
 #[derive(Debug)]
 pub struct ScannedOption {
     /// As the user wrote it, with a separate value joined on by `=`.
@@ -78,6 +85,12 @@ pub fn scan(given: Vec<OsString>, command: &Command) -> Result<Scanned> {
             "-m" | "--module" => scanned.target = Some(Target::Module(words.value_of(&word, "MODULE/Main")?)),
             "--tool" => scanned.target = Some(Target::Tool(words.value_of(&word, "NAME")?)),
             "--disable-@files" => words.expand_files = false,
+            "--diff-log" => {
+                for _ in ["OLD", "NEW"] {
+                    let flag = format!("{word}={}", words.value_of(&word, "OLD NEW")?);
+                    scanned.options.push(ScannedOption { typed: flag.clone(), meaning: Meaning::Flag(flag) });
+                }
+            }
             _ if word.starts_with("--module=") => {
                 scanned.target = word.strip_prefix("--module=").map(|module| Target::Module(module.to_owned()));
             }

@@ -46,6 +46,22 @@ fn a_log_that_cannot_be_written_stops_the_program_from_starting() {
 }
 
 #[test]
+fn a_question_that_cannot_be_answered_stops_the_program_from_starting() {
+    for (options, parts) in [
+        ("--report /no/such/folder/page.html", ["--report", "/no/such/folder/page.html"]),
+        ("--report /dev/null --source-path .:/no/such/folder", ["--source-path", "/no/such/folder"]),
+        ("--report same --jit-log same", ["--report would write over", "same"]),
+        ("--expect fast:A::b", ["--expect=fast:A::b", "no-alloc"]),
+        ("--expect compiled:A.b", ["--expect=compiled:A.b", "pkg.Class::method"]),
+        ("--from-log saved.jsonl", ["'Ending' cannot be run", "--from-log"]),
+    ] {
+        assert_refused(rung().arg("-cp").arg(&*CLASSES).args(options.split(' ')).args(["Ending", "return"]), &parts);
+    }
+    assert_refused(rung().args(["--diff-log", "old.jsonl"]), &["--diff-log OLD NEW"]);
+    assert_refused(rung().args(["--diff-log", "/no/old", "/no/new"]), &["cannot read the log '/no/old'"]);
+}
+
+#[test]
 fn a_missing_program() {
     assert_refused(&mut rung(), &["no program to run", "--help"]);
     assert_refused(rung().arg("-cp").arg(&*CLASSES).arg("Nowhere"), &["Nowhere", "class path"]);

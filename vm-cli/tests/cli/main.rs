@@ -4,6 +4,8 @@ mod allocations;
 mod bad_input;
 mod cost_table;
 mod expansions;
+mod expect;
+mod explain;
 mod failures;
 mod heap_profile;
 mod home;
@@ -13,8 +15,10 @@ mod loops;
 mod perf_map;
 mod profile;
 mod revisions;
+mod saved_logs;
 #[path = "../support/mod.rs"]
 mod support;
+mod terminal;
 mod text_logs;
 
 use std::path::{Path, PathBuf};
@@ -26,4 +30,11 @@ static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| support::compile(&support::
 /// Runs Rung with the test classes on its class path, and with a checked JIT log.
 fn run_line(line: &str) -> (support::Outcome, Vec<serde_json::Value>) {
     support::run_logged(|rung| rung.arg("-cp").arg(&*CLASSES).args(line.split_whitespace()))
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in\n{text}");
+    }
 }

@@ -1,17 +1,12 @@
 //! Each `--print-…` option reaches stderr from a real run, and leaves stdout to the program.
 
+use crate::assert_has;
+
 fn stderr_of(line: &str) -> String {
     let (outcome, _) = crate::run_line(&format!("--sync-compile {line}"));
     assert_eq!(outcome.status, Some(0), "{outcome:?}");
     assert!(outcome.stdout.trim_end().parse::<i64>().is_ok(), "{outcome:?}");
     outcome.stderr
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in\n{text}");
-    }
 }
 
 #[test]

@@ -1,75 +1,92 @@
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
-import java.util.function.IntToLongFunction;
+import java.util.Arrays;
+import java.util.function.IntUnaryOperator;
 
-/** Prints the bytes that a call of each method allocates on average, once it is compiled. */
+/** Prints the bytes that each case really allocates in 20,000 calls, once it is compiled. */
 public class Allocating {
-    record Point(long x, long y) {
-        Point plus(Point other) { return new Point(x + other.x, y + other.y); }
-    }
+    record Point(int x, int y) {}
 
-    static final int CALLS = 1 << 16;
-    static final int[] TABLE = new int[16];
+    static final int[] TABLE = {1, 2, 3, 4, 5, 6, 7, 8};
     static Object sink;
 
-    static long rarelyEscapes(int i) {
-        Point point = new Point(i, i + 1);
-        if (i % 1024 == 0) sink = point;
-        return point.x + TABLE[i & 15] + point.y;
-    }
+    interface Clean { int clean(int i); }
+    interface Dirty { int dirty(int i); }
 
-    static long carriedRoundLoop(int i) {
-        Point sum = new Point(0, i);
-        for (int k = 0; k < 8; k++) sum = sum.plus(new Point(k, 1));
-        return sum.x + sum.y;
-    }
+    // More classes than a call tests for.
+    static final Clean[] CLEAN = {
+        i -> 0, i -> 1, i -> 2, i -> 3, i -> 4, i -> 5, i -> 6, i -> 7, i -> 8, i -> 9, i -> 10, i -> 11};
+    static final Dirty[] DIRTY = {
+        i -> 0, i -> 1, i -> 2, i -> 3, i -> 4, i -> 5, i -> 6, i -> 7, i -> 8, i -> 9, i -> 10, i -> outOfLineStore(i)};
 
-    static Point start = new Point(1, 2);
+    static int outOfLineAdd(int i) { Point p = new Point(i, 1); return p.x + p.y; }
+    static int outOfLineStore(int i) { sink = new Point(i, 1); return i; }
+    static int outOfLineRelay(int i) { return outOfLineStore(i) + 1; }
+    static int outOfLineRead(Point p) { return p.x; }
+    static int outOfLineSeldom(int i) { return i * 3; }
+    static int outOfLineSeldomStore(int i) { sink = new int[100]; return i; }
 
-    static long carriedFromField(int i) {
-        Point sum = start;
-        for (int k = 0; k < 8; k++) sum = sum.plus(new Point(k, i));
-        return sum.x + sum.y;
-    }
+    static int caseRemoved(int i) { Point p = new Point(i, 2); return p.x * p.y; }
+    static int caseBoxRemoved(int i) { Integer boxed = i + 1000; return boxed; }
+    static int caseCleanCallee(int i) { return outOfLineAdd(i); }
+    static int caseCleanColdCallee(int i) { return i % 1000 == 0 ? outOfLineSeldom(i) : i; }
+    static int caseCleanReceivers(int i) { return CLEAN[i % 12].clean(i); }
+    static int caseStub(int i) { return (int) Math.sin(i) + (int) System.nanoTime(); }
+    static int caseArrayCopy(int i) { System.arraycopy(TABLE, 0, TABLE, 1, i & 7); return i; }
 
-    static void checkEven(int i) { if (i % 2 == 1) throw new IllegalArgumentException("odd"); }
-
-    static long caughtNearby(int i) {
+    static int caseStored(int i) { sink = new Point(i, 2); return i; }
+    static int caseRarelyStored(int i) { Point p = new Point(i, 2); if (i % 100 == 0) sink = p; return p.x; }
+    static int casePassed(int i) { return outOfLineRead(new Point(i, 2)); }
+    static int caseCalleesCallee(int i) { return outOfLineRelay(i); }
+    static int caseColdCallee(int i) { return i % 1000 == 0 ? outOfLineSeldomStore(i) : i; }
+    static int caseOneReceiver(int i) { return DIRTY[i % 12].dirty(i); }
+    static int caseBoxed(int i) { sink = i + 1000; return i; }
+    static int caseConcatenated(int i) { return ("#" + i).length(); }
+    static int caseCopied(int i) { sink = Arrays.copyOf(TABLE, 1 + (i & 7)); return i; }
+    static int caseCloned(int i) { sink = TABLE.clone(); return i; }
+    static int caseRows(int i) { sink = new int[1 + (i & 1)][2]; return i; }
+    static int caseNative(int i) { sink = java.lang.reflect.Array.newInstance(i % 2 == 0 ? int.class : long.class, 3); return i; }
+    static int caseThrown(int i) {
         try {
-            checkEven(i);
-            return TABLE[i & 31];
-        } catch (IllegalArgumentException | ArrayIndexOutOfBoundsException e) {
-            return -1;
+            return outOfLineRead(i % 10 == 0 ? null : ORIGIN);
+        } catch (NullPointerException e) {
+            sink = e;
+            return 0;
         }
     }
 
-    static long lockedLocally(int i) {
-        int[] cell = {i};
-        synchronized (cell) { return ++cell[0]; }
-    }
+    static final Point ORIGIN = new Point(0, 0);
+    static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
-    static long alwaysEscapes(int i) {
-        sink = new Point(i, i);
-        return i;
-    }
-
-    static void measure(String name, IntToLongFunction method) {
-        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-        long before = 0;
-        for (int round = 0; round < 3; round++) {
-            before = threads.getCurrentThreadAllocatedBytes();
-            for (int i = 0; i < CALLS; i++) method.applyAsLong(i);
-        }
-        long bytes = threads.getCurrentThreadAllocatedBytes() - before;
-        System.out.println(name + " " + (double) bytes / CALLS);
+    static void measure(String name, IntUnaryOperator operation) {
+        for (int i = 0; i < 200_000; i++) operation.applyAsInt(i);
+        long before = THREADS.getCurrentThreadAllocatedBytes();
+        for (int i = 0; i < 20_000; i++) operation.applyAsInt(i);
+        long bytes = THREADS.getCurrentThreadAllocatedBytes() - before;
+        System.out.println("case" + name + " " + bytes);
     }
 
     public static void main(String[] args) {
-        measure("rarelyEscapes", Allocating::rarelyEscapes);
-        measure("carriedRoundLoop", Allocating::carriedRoundLoop);
-        measure("carriedFromField", Allocating::carriedFromField);
-        measure("caughtNearby", Allocating::caughtNearby);
-        measure("lockedLocally", Allocating::lockedLocally);
-        measure("alwaysEscapes", Allocating::alwaysEscapes);
+        THREADS.getCurrentThreadAllocatedBytes();
+        measure("Removed", Allocating::caseRemoved);
+        measure("BoxRemoved", Allocating::caseBoxRemoved);
+        measure("CleanCallee", Allocating::caseCleanCallee);
+        measure("CleanColdCallee", Allocating::caseCleanColdCallee);
+        measure("CleanReceivers", Allocating::caseCleanReceivers);
+        measure("Stub", Allocating::caseStub);
+        measure("ArrayCopy", Allocating::caseArrayCopy);
+        measure("Stored", Allocating::caseStored);
+        measure("RarelyStored", Allocating::caseRarelyStored);
+        measure("Passed", Allocating::casePassed);
+        measure("CalleesCallee", Allocating::caseCalleesCallee);
+        measure("ColdCallee", Allocating::caseColdCallee);
+        measure("OneReceiver", Allocating::caseOneReceiver);
+        measure("Boxed", Allocating::caseBoxed);
+        measure("Concatenated", Allocating::caseConcatenated);
+        measure("Copied", Allocating::caseCopied);
+        measure("Cloned", Allocating::caseCloned);
+        measure("Rows", Allocating::caseRows);
+        measure("Native", Allocating::caseNative);
+        measure("Thrown", Allocating::caseThrown);
     }
 }

@@ -25,6 +25,27 @@ pub fn describe(decision: &Decision) -> Reason {
     reason
 }
 
+/// For a decision about an object: its class, and how it escapes if it does.
+pub fn allocation(decision: &Decision) -> (Option<&str>, Option<&'static str>) {
+    use rung_events::{AllocationOutcome::*, Escape::*};
+    let kind = |why| match why {
+        Passed => "passed",
+        StoredInObject | StoredInStatic => "stored",
+        Returned => "returned",
+        Thrown => "thrown",
+        Held => "held",
+        Merged | Carried => "merged",
+        VariableIndex => "variable_index",
+        UnknownLength | TooLarge { .. } => "size",
+        _ => "other",
+    };
+    match &decision.outcome {
+        Outcome::Allocation(Removed { class }) => (Some(class), None),
+        Outcome::Allocation(Moved { class, why, .. } | Kept { class, why }) => (Some(class), Some(kind(*why))),
+        _ => (None, None),
+    }
+}
+
 /// A line for each decision, under the line of the compiled method that leads to it.
 pub fn write(lines: &mut Lines, decisions: &[Decision], indent: usize) {
     let mut previous = String::new();

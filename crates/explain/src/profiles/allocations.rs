@@ -6,8 +6,8 @@ use std::hash::Hash;
 
 use rung_events::{AllocationProfile, AllocationSite, Frame, HeapSpan, LiveHeap, MethodName};
 
-use super::{grouped, size};
-use crate::words::{Lines, counted, located, milliseconds, percent};
+use super::size;
+use crate::words::{Lines, counted, grouped, located, milliseconds, percent};
 
 const MOST_CLASSES: usize = 10;
 const MOST_PLACES: usize = 10;

@@ -1,12 +1,16 @@
 //! The profilers' lines of `--jit-log`; docs/profiling.md describes them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
-use rung_events::{AllocationProfile, Profiles, TimeProfile};
+use rung_events::{AllocationProfile, Profiles, SampledCode, TimeProfile};
 use serde::Serialize;
 
 use super::activity_name;
+use crate::assembly;
+
+/// The machine code of this many methods goes into the log.
+const MOST_LISTINGS: usize = 60;
 
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
@@ -40,6 +44,11 @@ enum Line<'a> {
         address: u64,
         counts: &'a BTreeMap<u32, u64>,
     },
+    Listing {
+        method: String,
+        descriptor: &'a str,
+        rows: Vec<Row>,
+    },
     AllocProfile {
         interval_bytes: u64,
         bytes: u64,
@@ -68,6 +77,12 @@ enum Line<'a> {
         total_bytes: u64,
         path: Vec<&'a str>,
     },
+}
+
+#[derive(Serialize)]
+struct Row {
+    text: String,
+    samples: u64,
 }
 
 #[derive(Serialize)]
@@ -119,7 +134,19 @@ fn time_lines(profile: &TimeProfile) -> impl Iterator<Item = Line<'_>> {
         address: code.assembly.address,
         counts: &code.counts,
     });
-    [head].into_iter().chain(samples).chain(code)
+    let mut methods = HashSet::new();
+    let hottest = profile.code.iter().filter(move |code| methods.insert(&code.method));
+    [head].into_iter().chain(samples).chain(code).chain(hottest.take(MOST_LISTINGS).map(listing))
+}
+
+fn listing(code: &SampledCode) -> Line<'_> {
+    let row = |(offset, text): (Option<u32>, String)| Row {
+        text,
+        samples: offset.and_then(|offset| code.counts.get(&offset)).copied().unwrap_or(0),
+    };
+    let title = format!("; tier {} code{}", code.tier, crate::text::osr(code.osr_bci));
+    let rows = [(None, title)].into_iter().chain(assembly::rows(&code.assembly)).map(row).collect();
+    Line::Listing { method: code.method.to_string(), descriptor: &code.method.descriptor, rows }
 }
 
 fn heap_lines(profile: &AllocationProfile) -> impl Iterator<Item = Line<'_>> {

@@ -2,8 +2,8 @@
 
 use rung_events::{ClassLayout, FieldLayout, Layouts, Merge, Ownership};
 
-use super::{grouped, size};
-use crate::words::{Lines, counted};
+use super::size;
+use crate::words::{Lines, counted, grouped};
 
 pub fn write(lines: &mut Lines, layouts: &Layouts) {
     layouts.classes.iter().for_each(|layout| class(lines, layout));

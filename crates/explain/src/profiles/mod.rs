@@ -52,11 +52,3 @@ fn size(bytes: u64) -> String {
         _ => format!("{:.1} TB", bytes as f64 / (1u64 << 40) as f64),
     }
 }
-
-/// `1,234,567`
-fn grouped(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
-}

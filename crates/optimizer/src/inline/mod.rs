@@ -70,6 +70,8 @@ struct Record {
     /// The call that this is one receiver's way through.
     arm_of: Option<CallId>,
     share: Option<f32>,
+    /// That of its block when it was parsed, for reports.
+    frequency: f32,
     verdict: Option<Verdict>,
     /// The call node and its block, while it waits.
     place: Option<(Value, Block)>,
@@ -119,6 +121,7 @@ impl Inliner {
             leads: Vec::new(),
             arm_of: None,
             share: None,
+            frequency: 0.0,
             verdict: None,
             place: None,
             put_off_at: None,
@@ -144,6 +147,7 @@ impl Inliner {
 impl Builder<'_> {
     /// Makes the call in the best way that can be decided now, and queues it if there may be a better one.
     pub fn call(&mut self, mut call: Call) -> Flowing<Option<Value>> {
+        self.inliner.records[call.id].frequency = self.graph[self.block].frequency;
         while let Some(bound) = self.find_binding(call.id, &call.arguments) {
             self.bind(&mut call, bound)?;
         }

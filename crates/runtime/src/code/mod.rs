@@ -206,7 +206,7 @@ impl CompiledCode {
     pub(crate) fn report_invalidation(&self, reason: InvalidateReason, frames: u32) {
         if vm().events.wants(Topic::Compilation) {
             let (method, osr_bci) = (self.method.event_name(), self.osr_bci());
-            vm().events.emit(Event::Invalidate(Invalidate { method, osr_bci, reason, frames }));
+            vm().events.emit(Event::Invalidate(Invalidate { method, address: self.start, osr_bci, reason, frames }));
         }
     }
 }

@@ -11,6 +11,7 @@ use rung_abi::stubs::CodeAddress;
 use rung_classfile::bytecode::{Instructions, Operation};
 use rung_events::{AfterDeopt, Deopt, Event, Topic, TrapReason};
 
+use super::culprit::Operands;
 use super::rebuild::Materialized;
 use super::{Frame, FrameKind, JavaFrame, OptimizedFrame};
 use crate::{BasicType, Class, Method, Obj, Thread, Value, vm};
@@ -99,14 +100,17 @@ impl Thread {
             }
         };
         if vm().events.wants(Topic::Deopt) {
-            let at = JavaFrame::from(optimized.scopes().next().expect("a site has a scope"));
-            let culprit =
-                self.pending_exception().map(Obj::class).or_else(|| self.unexpected_class(frame, optimized, reason));
+            let mut places = optimized.scopes().map(JavaFrame::from).map(|at| at.method.position(at.bci));
+            let operands = Operands::of_trap(self, frame, optimized);
+            let culprit = self.pending_exception().map(Obj::class).or_else(|| operands.as_ref()?.class());
             vm().events.emit(Event::Deopt(Deopt {
                 method: optimized.code.method.event_name(),
-                at: at.method.position(at.bci),
+                address: optimized.code.start,
+                at: places.next().expect("a site has a scope"),
+                callers: places.collect(),
                 reason,
                 class: culprit.map(Class::to_string),
+                value: operands.and_then(|operands| operands.value()),
                 frames: optimized.scopes().count() as u32,
                 next: if retires { AfterDeopt::Recompile } else { AfterDeopt::KeepCode },
             }));
@@ -114,21 +118,6 @@ impl Thread {
         if retires {
             optimized.code.retire_after_trap(reason);
         }
-    }
-
-    /// The class of the receiver or operand that a type guard rejected.
-    fn unexpected_class(&self, frame: Frame, optimized: OptimizedFrame, reason: TrapReason) -> Option<&'static Class> {
-        use rung_classfile::bytecode::op;
-        let scope = optimized.scopes().next()?;
-        let link = Method::from_low(scope.method).link_at(scope.bci)?;
-        let depth = match (reason, link.opcode) {
-            (TrapReason::UnseenReceiver, op::INVOKEVIRTUAL | op::INVOKEINTERFACE) => usize::from(link.argument_slots),
-            (TrapReason::UnseenClass | TrapReason::ClassCast, op::CHECKCAST | op::INSTANCEOF) => 1,
-            _ => return None,
-        };
-        let location = *optimized.slots_of(scope).iter().rev().nth(depth - 1)?;
-        // SAFETY: the instruction has not run, so this operand is its reference.
-        unsafe { self.object_at(frame.read(self, location, &[]) as usize) }.map(Obj::class)
     }
 
     /// Not even the reserve was enough. The frames that lack an object cannot go on, nor can their callees, so the

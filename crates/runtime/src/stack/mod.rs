@@ -3,6 +3,7 @@
 //! Frames form an `rbp` chain, and a frame's kind is known from the return address of its callee. A run of Java
 //! frames starts below an exit frame and ends at the `call_java` stub, where the thread's next anchor takes over.
 
+mod culprit;
 mod deopt;
 mod locals;
 mod profiled;

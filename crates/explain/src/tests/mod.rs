@@ -1,3 +1,5 @@
+mod answers;
+
 use rung_events::*;
 use serde_json::{Value, json};
 
@@ -13,13 +15,15 @@ fn method(class: &str, name: &str) -> MethodName {
 }
 
 fn target(class: &str, name: &str, share: Option<f32>, verdict: Verdict) -> Target {
-    Target { method: method(class, name), share, bytecode_bytes: 410, verdict, calls: vec![] }
+    Target { method: method(class, name), share, bytecode_bytes: 410, verdict, is_called: false, calls: vec![] }
 }
 
 fn call(line: u16, callee: MethodName, binding: Binding, receivers: &[(&str, u64)], targets: Vec<Target>) -> CallSite {
-    let receivers = receivers.iter().map(|&(class, count)| Receiver { class: class.into(), count }).collect();
+    let receivers =
+        receivers.iter().map(|&(class, count)| Receiver { class: class.into(), count, holder: None }).collect();
     let at = Position { method: method("Shapes", "total"), bci: 7, line: Some(line) };
-    CallSite { at, callee, binding, receivers, other_receivers: 0, is_sampled: false, targets }
+    let (frequency, dispatches) = (1.0, binding == Binding::Dynamic);
+    CallSite { at, callee, binding, frequency, dispatches, receivers, other_receivers: 0, is_sampled: false, targets }
 }
 
 fn compile(calls: Vec<CallSite>, assembly: Option<Assembly>) -> Event {
@@ -28,6 +32,7 @@ fn compile(calls: Vec<CallSite>, assembly: Option<Assembly>) -> Event {
         method: method("Shapes", "total"),
         line: Some(31),
         tier: 2,
+        address: 0x1000_0000,
         osr_bci: None,
         bytecode_bytes: 60,
         code_bytes: 412,
@@ -114,7 +119,7 @@ fn assembly_names_addresses_and_recovers_after_data() {
     let comments = vec![(0, "guard".into()), (11, "table".into()), (12, "return".into())];
     let symbols = vec![(0x2000_0000, "class Circle".into()), (0x1000_0100, "stub".into())];
     let event = compile(vec![], Some(Assembly { address: 0x1000_0000, bytes, comments, symbols }));
-    let text = text::record(&event, &LogOptions::default());
+    let text = text::record(&event, &LogOptions { assembly: vec!["*".parse().unwrap()], ..LogOptions::default() });
     let lines: Vec<_> =
         text.lines().skip(1).map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     let expected = [

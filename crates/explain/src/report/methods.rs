@@ -1,0 +1,209 @@
+//! What the page says about each method.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+
+use super::Budget;
+use crate::findings::Finding;
+use crate::model::{Instance, MethodId};
+use crate::remarks::{self, Remark, Tone};
+use crate::run::{Run, line_or_bci};
+use crate::words::percent;
+
+const METHOD_BYTES: usize = 3 << 20;
+const CODE_BYTES: usize = 1 << 20;
+/// The remarks from inside what one line has inlined. The inlining tree leads to the rest.
+const MOST_INNER_REMARKS: usize = 4;
+const MOST_CALLS: usize = 300;
+
+#[derive(Serialize)]
+pub struct Method {
+    #[serde(skip)]
+    pub id: MethodId,
+    name: String,
+    pub line: Option<u16>,
+    standing: String,
+    tier: u8,
+    own: f32,
+    total: f32,
+    /// Which of its compiles the remarks and the tree are about.
+    shown: Option<String>,
+    /// The share of the time on each line, or on each instruction if it has no lines.
+    pub lines: Vec<(u16, f32)>,
+    pub remarks: Vec<ShownRemark>,
+    tree: Vec<TreeRow>,
+    code: Vec<(f32, String)>,
+    pub file: Option<usize>,
+    pub no_source: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct ShownRemark {
+    pub line: Option<u16>,
+    bci: u16,
+    tone: Tone,
+    text: String,
+    details: Vec<String>,
+    advice: Option<String>,
+    inside: Option<String>,
+    inside_line: Option<u16>,
+    method: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct TreeRow {
+    depth: usize,
+    label: String,
+    callee: String,
+    method: Option<usize>,
+    tone: Tone,
+    verdict: String,
+}
+
+/// The methods that have room in the page, hottest first.
+pub struct Listed {
+    pub methods: Vec<Method>,
+    pub left_out: u64,
+    positions: HashMap<MethodId, usize>,
+}
+
+impl Listed {
+    pub fn choose(run: &Run<'_>, findings: &[Finding]) -> Self {
+        let ranked = rank(run, findings);
+        let positions = ranked.iter().enumerate().map(|(position, &id)| (id, position)).collect();
+        let mut listed = Self { methods: Vec::new(), left_out: 0, positions };
+        let mut lines = HashMap::<_, Vec<_>>::new();
+        if let Some(times) = &run.times {
+            for (place, &count) in &times.lines {
+                lines
+                    .entry(place.method)
+                    .or_default()
+                    .push((place.line.unwrap_or(place.bci), times.share(count) as f32));
+            }
+        }
+        let (mut budget, mut code_budget) = (Budget(METHOD_BYTES), Budget(CODE_BYTES));
+        for &id in &ranked {
+            let mut method = listed.describe(run, id, lines.remove(&id).unwrap_or_default());
+            if !budget.fits(&method) {
+                break;
+            }
+            method.code = Some(listing(run, id)).filter(|code| code_budget.fits(code)).unwrap_or_default();
+            listed.methods.push(method);
+        }
+        // Links were made before it was known where the list would end.
+        let length = listed.methods.len();
+        listed.left_out = (ranked.len() - length) as u64;
+        listed.positions.retain(|_, position| *position < length);
+        for method in &mut listed.methods {
+            let links = method.remarks.iter_mut().map(|remark| &mut remark.method);
+            for link in links.chain(method.tree.iter_mut().map(|row| &mut row.method)) {
+                link.take_if(|position| *position >= length);
+            }
+        }
+        listed
+    }
+
+    pub fn index_of(&self, method: MethodId) -> Option<usize> {
+        self.positions.get(&method).copied()
+    }
+
+    fn describe(&self, run: &Run<'_>, id: MethodId, mut lines: Vec<(u16, f32)>) -> Method {
+        let instance = run.hottest_instance(id);
+        let mut remarks = instance.map(|instance| remarks::of_instance(run, instance)).unwrap_or_default();
+        remarks.extend(remarks::of_drops(run, id).into_iter().chain(remarks::of_deopts(run, id)));
+        let mut inner = HashMap::<_, usize>::new();
+        remarks.retain(|remark| {
+            let count = inner.entry(remark.line.ok_or(remark.bci)).or_default();
+            *count += usize::from(remark.inside.is_some());
+            remark.inside.is_none() || *count <= MOST_INNER_REMARKS
+        });
+        let shares = run.times.as_ref().map(|times| {
+            let time = times.of_method(id);
+            [time.own(), time.total].map(|count| times.share(count) as f32)
+        });
+        let [own, total] = shares.unwrap_or_default();
+        lines.sort_by_key(|&(line, _)| line);
+        Method {
+            id,
+            name: run.name(id),
+            line: run.model[id].line.or(remarks.iter().find_map(|remark| remark.line)),
+            standing: run.standing(id),
+            tier: run.tier_reached(id),
+            own,
+            total,
+            shown: instance.map(|instance| match instance.is_inlined() {
+                true => format!("its code as inlined into {}", run.short_name(instance.code.method())),
+                false => run.describe(instance.code),
+            }),
+            lines,
+            remarks: remarks.into_iter().map(|remark| self.show(run, remark)).collect(),
+            tree: instance.map(|instance| self.tree(run, instance)).unwrap_or_default(),
+            code: Vec::new(),
+            file: None,
+            no_source: None,
+        }
+    }
+
+    fn show(&self, run: &Run<'_>, remark: Remark) -> ShownRemark {
+        let Remark { line, bci, inside, tone, text, details, advice } = remark;
+        let (method, inside_line) = (inside.and_then(|it| self.index_of(it.method)), inside.and_then(|it| it.line));
+        let inside = inside.map(|place| run.located(place));
+        ShownRemark { line, bci, tone, text, details, advice, inside, inside_line, method }
+    }
+
+    /// Depth first. A tree with too many calls loses its deepest levels.
+    fn tree(&self, run: &Run<'_>, root: Instance<'_>) -> Vec<TreeRow> {
+        let depth_of = |instance: Instance<'_>| instance.body().depth - root.body().depth;
+        let mut depths: Vec<_> =
+            root.subtree().flat_map(|it| it.body().calls.iter().map(move |_| depth_of(it))).collect();
+        depths.sort_unstable();
+        let levels = depths.get(MOST_CALLS).map_or(usize::MAX, |&depth| depth.max(1));
+
+        let targets_of = |instance: Instance<'_>| {
+            let calls = root.code.bodies[instance.index].calls.iter();
+            let index = instance.index;
+            calls.flat_map(move |call| call.targets.iter().map(move |target| (index, call, target))).rev()
+        };
+        let (mut rows, mut pending): (_, Vec<_>) = (Vec::new(), targets_of(root).collect());
+        while let Some((index, call, target)) = pending.pop() {
+            let depth = depth_of(Instance { index, ..root });
+            let share = target.share.map(|share| format!("  {}", percent(share.into()).trim_start()));
+            let inlined = target.body.map(|index| Instance { index, ..root });
+            let is_cut = depth + 1 == levels && inlined.is_some_and(|inlined| !inlined.body().calls.is_empty());
+            rows.push(TreeRow {
+                depth,
+                label: line_or_bci(call.line, call.bci) + &share.unwrap_or_default(),
+                callee: run.short_name(target.method),
+                method: self.index_of(target.method),
+                tone: remarks::tone_of_target(call, target),
+                verdict: remarks::verdict(target) + if is_cut { ", with calls of its own" } else { "" },
+            });
+            pending.extend(inlined.filter(|_| !is_cut).into_iter().flat_map(targets_of));
+        }
+        rows
+    }
+}
+
+/// The methods that were sampled, compiled or inlined.
+fn rank(run: &Run<'_>, findings: &[Finding]) -> Vec<MethodId> {
+    let found: HashSet<_> = findings.iter().map(|finding| finding.place.method).collect();
+    let weight = |id: MethodId| {
+        let time = run.times.as_ref().map(|times| times.of_method(id)).unwrap_or_default();
+        let counted = run.instances(id).iter().map(|&instance| run.counted_runs(instance)).fold(0.0, f64::max);
+        let is_wanted = found.contains(&id) || time.total > 0 || run.tier_reached(id) > 0;
+        // The JDK's methods would crowd out the program's own where no samples tell them apart.
+        let is_own = !run.model[id].is_in_library();
+        let own = time.own().max(found.contains(&id).into());
+        is_wanted.then_some((own, found.contains(&id), time.total, is_own, counted as u64))
+    };
+    let mut ranked: Vec<_> = run.model.ids().filter_map(|id| Some((std::cmp::Reverse(weight(id)?), id))).collect();
+    ranked.sort_unstable();
+    ranked.into_iter().map(|(_, id)| id).collect()
+}
+
+fn listing(run: &Run<'_>, method: MethodId) -> Vec<(f32, String)> {
+    let share = |count: u32| run.times.as_ref().map_or(0.0, |times| times.share(count.into()) as f32);
+    let rows = run.model.listings.get(&method).into_iter().flatten();
+    rows.map(|row| (share(row.samples), row.text.clone())).collect()
+}

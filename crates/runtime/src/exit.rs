@@ -1,0 +1,47 @@
+//! Ending the process.
+
+use parking_lot::Mutex;
+use rung_events::{Census, Event, Topic};
+
+use crate::Vm;
+
+impl Vm {
+    /// Ends the program, with the logs whole and the user's questions answered. Other threads may be running.
+    pub fn exit(&self, status: i32) -> ! {
+        // A second thread that gets here must not cut the answers short.
+        static EXITING: Mutex<()> = Mutex::new(());
+        let _exiting = EXITING.lock();
+        if self.events.wants(Topic::Census) {
+            self.events.emit(Event::Census(self.census(status)));
+        }
+        self.halt(self.events.finish(status))
+    }
+
+    /// Ends the process because the VM cannot go on.
+    pub fn fatal(&self, message: &str) -> ! {
+        eprintln!("vm-cli: {message}");
+        self.halt(1)
+    }
+
+    fn halt(&self, status: i32) -> ! {
+        self.events.flush();
+        // SAFETY: both calls may be made at any time; a null stream means all of C's streams.
+        unsafe {
+            libc::fflush(std::ptr::null_mut());
+            libc::_exit(status)
+        }
+    }
+
+    fn census(&self, exit_status: i32) -> Census {
+        // Classes are freed only under this lock.
+        let owners = self.unloader.owners.lock();
+        let domains = owners.iter().map(|owner| owner.domain()).chain([&self.boot_loader.domain]);
+        let classes: Vec<_> = domains.flat_map(|domain| domain.contents.lock().classes.clone()).collect();
+        let methods = classes.into_iter().flat_map(|class| class.methods);
+        Census {
+            methods: methods.filter_map(|method| self.policy.state_at_exit(method)).collect(),
+            classes_unloaded: self.statistics.classes_unloaded.get(),
+            exit_status,
+        }
+    }
+}
