@@ -89,8 +89,11 @@ fn has_anchor(sample: &Sample, from_depth: usize, anchor: Option<Instruction>) -
     anchor.is_none_or(|anchor| sample.calls().skip(from_depth).any(|call| call == anchor))
 }
 
-/// The newest two windows, or else one.
+/// The newest two windows, or else one. One of a single class stands alone, since the other may reach back past a change.
 fn recent<'a, 's>(samples: &'a [&'s Sample]) -> Option<&'a [&'s Sample]> {
-    let (_, rest) = window(samples)?;
+    let (newest, rest) = window(samples)?;
+    if newest.iter().all(|sample| sample.class == newest[0].class) {
+        return Some(newest);
+    }
     Some(&samples[..samples.len() - window(rest).map_or(0, |(_, older)| older.len())])
 }

@@ -81,6 +81,13 @@ fn a_compile_sees_the_receivers_of_its_own_root_or_anchor() {
 }
 
 #[test]
+fn a_compile_leaves_out_the_last_samples_from_before_a_change() {
+    let samples = bursts(32, 4, |age| (if age < 14 { 1 } else { 2 }, CALLERS[0]));
+    let profile = Contexts::new(samples, id(HELPER), None).receivers(&[call(HELPER)], even_mix).unwrap();
+    assert_eq!(profile.only_class(), Some(id(1)));
+}
+
+#[test]
 fn only_a_caller_with_its_own_receivers_has_a_lead() {
     let leads = |root, path: &[Instruction]| {
         Contexts::new(each_caller_has_its_class(), id(root), None).leads(path, |_| even_mix())
