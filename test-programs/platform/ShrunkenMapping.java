@@ -32,6 +32,15 @@ public class ShrunkenMapping {
             attempt("read", () -> sink = buffer.get(10_000));
             attempt("write", () -> buffer.putInt(10_000, 1));
             attempt("copy", () -> buffer.get(8000, new byte[1000]));
+            attempt("swapping copy", () -> buffer.asIntBuffer().put(2000, new int[1000]));
+            var handle = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+            handle.setAccessible(true);
+            var unsafe = (sun.misc.Unsafe) handle.get(null);
+            long address = unsafe.getLong(buffer, unsafe.objectFieldOffset(java.nio.Buffer.class.getDeclaredField("address")));
+            // HotSpot 17 crashes here.
+            attempt("fill", () -> unsafe.setMemory(address + 8000, 1000, (byte) 1));
+            unsafe.setMemory(address + 3, 5000, (byte) 7);
+            System.out.println(buffer.get(2) + " " + buffer.get(3) + " " + buffer.get(5002) + " " + buffer.get(5003));
             attempt("write inside", () -> buffer.putInt(100, 1));
             try {
                 while (true) sum(buffer);

@@ -115,7 +115,7 @@ impl Arguments {
     }
 
     pub fn object(self, slot: usize) -> Option<Handle> {
-        debug_assert!(self.method.reference_arguments().any(|at| at == slot), "{}: slot {slot}", self.method);
+        assert!(self.method.reference_arguments().any(|at| at == slot), "{}: slot {slot}", self.method);
         // SAFETY: the collector updates the reference arguments of native frames.
         unsafe { Handle::from_slot(self.slot(slot)) }
     }

@@ -1,5 +1,6 @@
 //! Raw references, and reading and writing through them.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -205,9 +206,11 @@ impl<'t> Obj<'t> {
         unsafe { self.read_reference(self.element_offset(index)) }
     }
 
-    /// The caller makes the array store check.
+    /// Panics if the value is of the wrong class, since compiled code relies on an array's type.
     pub fn set_element(self, index: usize, value: Option<Self>) {
-        assert_eq!(self.class().shape, Shape::ReferenceArray);
+        let element = self.class().element().filter(|_| self.class().shape == Shape::ReferenceArray);
+        let fits = element.is_some_and(|element| value.is_none_or(|value| value.is_instance_of(element)));
+        assert!(fits, "a {} cannot hold that object", self.class());
         // SAFETY: the type and the index were checked.
         unsafe { self.write_reference(self.element_offset(index), value) }
     }
@@ -222,13 +225,17 @@ impl<'t> Obj<'t> {
     pub fn set_element_value(self, t: &'t Thread, index: usize, value: Value) {
         let value_type = self.class().element_type.expect("an array");
         assert_eq!(value.kind(), value_type.kind());
-        // SAFETY: the index is checked, and the value is of the array's kind.
+        if value_type.is_reference() {
+            return self.set_element(index, value.object().map(|value| value.get(t)));
+        }
+        // SAFETY: the index is checked, and the value is a primitive of the array's kind.
         unsafe { self.write_bits(self.element_offset(index), value_type, value.bits(t)) }
     }
 
     fn data<T: Primitive>(self) -> *mut T {
         let class = self.class();
         assert!(class.shape == Shape::PrimitiveArray && 1 << class.element_shift == size_of::<T>(), "{class}");
+        assert_ne!(TypeId::of::<T>(), TypeId::of::<bool>(), "an element may be any byte");
         self.pointer(ARRAY_DATA_OFFSET as usize)
     }
 

@@ -39,6 +39,8 @@ pub(super) static NATIVES: Natives = &[
     (SCOPED_ACCESS, &[("registerNatives", NO_OP), ("closeScope0", close_scope)]),
 ];
 
+const BUFFER_BYTES: usize = 2048;
+
 fn class_argument(t: &mut Thread, args: Arguments) -> JResult<&'static Class> {
     Ok(args.non_null(t, 1)?.get(t).as_class())
 }
@@ -119,18 +121,34 @@ fn free_memory(_: &mut Thread, args: Arguments) -> JResult<Value> {
     Ok(Value::Void)
 }
 
+/// Goes through the stub, which tears no aligned element, and in which the VM survives a fault in a mapped file.
+///
+/// # Safety
+/// Both ranges are the caller's to use.
+unsafe fn copy_surviving_faults(to: *mut u8, from: *const u8, bytes: usize) {
+    type Copy = unsafe extern "C" fn(to: *mut u8, from: *const u8, bytes: usize);
+    let stub = std::ptr::with_exposed_provenance::<()>(vm().stubs.shared.copy_memory as usize);
+    // SAFETY: the stub keeps to C's convention; the rest is the caller's promise.
+    unsafe { std::mem::transmute::<*const (), Copy>(stub)(to, from, bytes) };
+}
+
+/// The range in pieces that fit a buffer.
+fn pieces(start: *mut u8, bytes: usize) -> impl Iterator<Item = (*mut u8, usize)> {
+    (0..bytes).step_by(BUFFER_BYTES).map(move |done| (start.wrapping_add(done), BUFFER_BYTES.min(bytes - done)))
+}
+
 fn set_memory(t: &mut Thread, args: Arguments) -> JResult<Value> {
-    // SAFETY: the caller of `Unsafe` promises that the range is its own.
-    unsafe { place(t, args, 1).write_bytes(args.int(6) as u8, args.long(4) as usize) };
+    let buffer = [args.int(6) as u8; BUFFER_BYTES];
+    for (piece, bytes) in pieces(place(t, args, 1), args.long(4) as usize) {
+        // SAFETY: the caller of `Unsafe` promises that the range is its own.
+        unsafe { copy_surviving_faults(piece, buffer.as_ptr(), bytes) };
+    }
     Ok(Value::Void)
 }
 
-/// Goes through the stub, which tears no aligned element, and in which the VM survives a fault in a mapped file.
 fn copy_memory(t: &mut Thread, args: Arguments) {
-    type Copy = unsafe extern "C" fn(to: *mut u8, from: *const u8, bytes: i64);
-    let stub = std::ptr::with_exposed_provenance::<()>(vm().stubs.shared.copy_memory as usize);
-    // SAFETY: the stub keeps to C's convention, and the caller of `Unsafe` promises that both ranges are its own.
-    unsafe { std::mem::transmute::<*const (), Copy>(stub)(place(t, args, 4), place(t, args, 1), args.long(7)) };
+    // SAFETY: the caller of `Unsafe` promises that both ranges are its own.
+    unsafe { copy_surviving_faults(place(t, args, 4), place(t, args, 1), args.long(7) as usize) };
 }
 
 fn copy_swap_memory(t: &mut Thread, args: Arguments) -> JResult<Value> {
@@ -138,12 +156,17 @@ fn copy_swap_memory(t: &mut Thread, args: Arguments) -> JResult<Value> {
         bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|element| element.reverse());
     }
     copy_memory(t, args);
-    // SAFETY: as in `copy_memory`, which has just written the range.
-    let copy = unsafe { std::slice::from_raw_parts_mut(place(t, args, 4), args.long(7) as usize) };
-    match args.long(9) {
-        2 => reverse_each::<2>(copy),
-        4 => reverse_each::<4>(copy),
-        _ => reverse_each::<8>(copy),
+    let mut buffer = [0; BUFFER_BYTES];
+    for (piece, bytes) in pieces(place(t, args, 4), args.long(7) as usize) {
+        // SAFETY: as in `copy_memory`, which has just written the range.
+        unsafe { copy_surviving_faults(buffer.as_mut_ptr(), piece, bytes) };
+        match args.long(9) {
+            2 => reverse_each::<2>(&mut buffer[..bytes]),
+            4 => reverse_each::<4>(&mut buffer[..bytes]),
+            _ => reverse_each::<8>(&mut buffer[..bytes]),
+        }
+        // SAFETY: likewise.
+        unsafe { copy_surviving_faults(piece, buffer.as_ptr(), bytes) };
     }
     Ok(Value::Void)
 }
