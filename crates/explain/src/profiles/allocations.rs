@@ -12,8 +12,10 @@ use crate::words::{Lines, counted, grouped, located, milliseconds, percent};
 const MOST_CLASSES: usize = 10;
 const MOST_PLACES: usize = 10;
 const MOST_LIVE_PLACES: usize = 5;
-/// Callers are shown up to the first that is not the JDK's, and at least so many.
-const CALLERS: std::ops::RangeInclusive<usize> = 2..=8;
+const MOST_HOLDERS: usize = 30;
+/// Of a stack, the frames are shown up to the first that is not the JDK's, within these bounds.
+const LEAST_FRAMES: usize = 3;
+const MOST_FRAMES: usize = 9;
 /// A row with less than one in so many bytes is left out.
 const LEAST_PART: u64 = 200;
 const BAR_WIDTH: u64 = 30;
@@ -114,7 +116,7 @@ impl<'a> Report<'a> {
     /// The innermost frames, as many as it takes to reach the program's own code.
     fn places_of(&self, site: &AllocationSite, least: usize) -> Vec<Place<'a>> {
         let places = site.stack.frames.iter().map(|&frame| Place::of(&self.frames[frame as usize]));
-        let mut places: Vec<_> = places.take(1 + CALLERS.end()).collect();
+        let mut places: Vec<_> = places.take(MOST_FRAMES).collect();
         places
             .truncate(places.iter().position(|place| !place.is_in_jdk()).map_or(usize::MAX, |own| own + 1).max(least));
         places
@@ -131,12 +133,11 @@ impl<'a> Report<'a> {
     }
 
     fn places(&mut self) {
-        let least = 1 + CALLERS.start();
         self.heading("    bytes  share         objects  survived  class and stack");
-        let groups = largest(self.sites, |site| (&site.class, self.places_of(site, least)), |site| site.bytes);
+        let groups = largest(self.sites, |site| (&site.class, self.places_of(site, LEAST_FRAMES)), |site| site.bytes);
         for group in groups.iter().take(MOST_PLACES) {
             self.row(group, &group.0[0].class);
-            self.stack(8, group.0[0], least);
+            self.stack(8, group.0[0], LEAST_FRAMES);
         }
     }
 
@@ -152,7 +153,12 @@ impl<'a> Report<'a> {
         }
 
         self.heading("    bytes  share  kept alive by; the bytes include the rows below");
-        for holder in &live.holders {
+        // A branch is at least as large as each of its own, and comes before them, so the largest still form a tree.
+        let mut holders: Vec<_> = live.holders.iter().enumerate().collect();
+        holders.sort_by_key(|(_, holder)| Reverse(holder.total_bytes));
+        holders.truncate(MOST_HOLDERS);
+        holders.sort_by_key(|&(position, _)| position);
+        for (_, holder) in holders {
             let indent = "  ".repeat(holder.depth as usize);
             let (through, count) = (&holder.through, grouped(holder.objects));
             self.lines

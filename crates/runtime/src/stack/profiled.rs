@@ -30,17 +30,21 @@ impl Thread {
 }
 
 impl Stopped<'_> {
-    /// Each reference in a frame, which may be 0, with the method that the frame was made for.
-    pub(crate) fn visit_locals(&self, mut visit: impl FnMut(&'static Method, usize)) {
-        let mut maps = ReferenceMaps::default();
+    /// Each reference in a frame, which may be 0, with the method that the frame was made for. Of each thread, the
+    /// oldest frame comes first.
+    pub(crate) fn locals(&self) -> Vec<(&'static Method, usize)> {
+        let (mut maps, mut locals) = (ReferenceMaps::default(), Vec::new());
         for thread in self.threads() {
+            let first = locals.len();
             let outermost = |frame: Frame| Some((frame.pointer, frame.java_frames().last()?.method));
             let frames: Vec<_> = Walk::new(thread).filter_map(outermost).collect();
             maps.visit_frames(self, thread, &mut |slot| {
                 // A frame's slots and saved registers lie between its pointer and that of the next newer one.
                 let index = frames.partition_point(|&(pointer, _)| pointer <= std::ptr::from_mut(slot).addr());
-                visit(frames[index.min(frames.len() - 1)].1, *slot);
+                locals.push((frames[index.min(frames.len() - 1)].1, *slot));
             });
+            locals[first..].reverse();
         }
+        locals
     }
 }

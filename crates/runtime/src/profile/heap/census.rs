@@ -40,7 +40,8 @@ fn references_in(object: Obj<'_>, run: ReferenceRun) -> impl Iterator<Item = (u3
 }
 
 impl<'t> Census<'t> {
-    /// The roots that a programmer can see come first, so that the VM's own get only the rest.
+    /// Roots are traced by how long they are likely to hold on: a helper's argument is seldom why an object lives.
+    /// The VM's own get what the program's leave.
     pub fn take(
         t: &'t Thread,
         world: &Stopped<'_>,
@@ -64,7 +65,12 @@ impl<'t> Census<'t> {
                 reach_root(&mut census, RootKind::Static(class, offset), value.address());
             }
         }
-        world.visit_locals(|method, address| reach_root(&mut census, RootKind::Local(method), address));
+        census.scan_all();
+
+        for frame in world.locals().chunk_by(|a, b| a.0 == b.0) {
+            frame.iter().for_each(|&(method, address)| reach_root(&mut census, RootKind::Local(method), address));
+            census.scan_all();
+        }
         for thread in world.threads() {
             reach_root(&mut census, RootKind::Thread, thread.abi.thread_object.get());
         }

@@ -57,7 +57,7 @@ extern "C" fn on_tick(_: c_int, info: *mut libc::siginfo_t, context: *mut c_void
     let (Some(sampler), Some((lowest, end))) = (&vm().profiler.time, STACK.get()) else { return };
     // SAFETY: the kernel passes both.
     let (info, registers) = unsafe { (&*info, &(*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs) };
-    let Some(ticks) = sampler.clock.ticks_in(info) else { return };
+    let Some(ticks) = sampler.clock.ticks_in(info, registers) else { return };
     // SAFETY: the registers and the stack are those of this thread, which the signal has interrupted.
     sampler.mailbox.post(|sample| unsafe { sample.capture(ticks, registers, lowest..end) });
 }

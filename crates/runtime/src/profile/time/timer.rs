@@ -60,8 +60,11 @@ impl Clock {
         }
     }
 
-    /// How many ticks a signal stands for: more than one after a long system call. `None` if no timer sent it.
-    pub fn ticks_in(&self, info: &libc::siginfo_t) -> Option<u32> {
+    /// How many ticks a signal stands for; `None` if none.
+    ///
+    /// A signal waits for the end of a system call, which may take many ticks, so there the time since the last one
+    /// counts. Elsewhere that time may have been spent between ticks, in other code.
+    pub fn ticks_in(&self, info: &libc::siginfo_t, registers: &[libc::greg_t]) -> Option<u32> {
         /// The start of a `siginfo_t` from a timer.
         #[repr(C)]
         struct TimerInfo {
@@ -71,7 +74,11 @@ impl Clock {
         }
         // SAFETY: a `siginfo_t` is larger, and any bits are valid.
         let missed = unsafe { (*std::ptr::from_ref(info).cast::<TimerInfo>()).missed_periods };
-        (info.si_code == libc::SI_TIMER).then(|| ((missed + PERIODS_PER_TICK / 2) / PERIODS_PER_TICK).max(1))
+        // The `syscall` instruction leaves its return address in `rcx`.
+        let ends_system_call = registers[libc::REG_RCX as usize] == registers[libc::REG_RIP as usize];
+        let ticks =
+            if ends_system_call { missed.saturating_add(1 + PERIODS_PER_TICK / 2) / PERIODS_PER_TICK } else { 1 };
+        (info.si_code == libc::SI_TIMER && ticks > 0).then_some(ticks)
     }
 }
 
