@@ -37,9 +37,22 @@ pub fn matches_nothing(run: &Run<'_>, pattern: &MethodPattern) -> String {
             break;
         }
     }
+    nothing_matches("method", near)
+}
+
+/// `matches no class`, and the nearest classes if any are near.
+pub fn matches_no_class(pattern: &str, classes: &[String]) -> String {
+    let mut scored: Vec<_> = classes.iter().map(|class| (likeness_of_class(pattern, class), class)).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
+    let least = scored.first().map_or(0.0, |&(best, _)| best - MARGIN).max(LEAST_SCORE / 2.0);
+    let near = scored.into_iter().take(MOST_SUGGESTIONS).filter(|&(score, _)| score >= least);
+    nothing_matches("class", near.map(|(_, class)| class.clone()).collect())
+}
+
+fn nothing_matches(kind: &str, near: Vec<String>) -> String {
     match near.is_empty() {
-        true => "matches no method of this run".to_owned(),
-        false => format!("matches no method of this run; near it: {}", listed(near, MOST_SUGGESTIONS)),
+        true => format!("matches no {kind} of this run"),
+        false => format!("matches no {kind} of this run; near it: {}", listed(near, MOST_SUGGESTIONS)),
     }
 }
 

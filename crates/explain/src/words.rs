@@ -93,6 +93,10 @@ pub fn listed(items: impl IntoIterator<Item = String>, most: usize) -> String {
     }
 }
 
+pub fn is_in_jdk(class: &str) -> bool {
+    ["java.", "javax.", "jdk.", "sun."].iter().any(|package| class.starts_with(package))
+}
+
 /// A hidden class's name ends in its address, which tells a reader nothing.
 pub fn without_address(class: &str) -> &str {
     class.split_once("/0x").map_or(class, |(name, _)| name)

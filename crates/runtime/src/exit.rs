@@ -4,6 +4,7 @@ use parking_lot::Mutex;
 use rung_events::{Census, Event, Topic};
 
 use crate::Vm;
+use crate::unload::all_classes;
 
 impl Vm {
     /// Ends the program, with the logs whole and the user's questions answered. Other threads may be running.
@@ -35,9 +36,7 @@ impl Vm {
     fn census(&self, exit_status: i32) -> Census {
         // Classes are freed only under this lock.
         let owners = self.unloader.owners.lock();
-        let domains = owners.iter().map(|owner| owner.domain()).chain([&self.boot_loader.domain]);
-        let classes: Vec<_> = domains.flat_map(|domain| domain.contents.lock().classes.clone()).collect();
-        let methods = classes.into_iter().flat_map(|class| class.methods);
+        let methods = all_classes(&owners).into_iter().flat_map(|class| class.methods);
         Census {
             methods: methods.filter_map(|method| self.policy.state_at_exit(method)).collect(),
             classes_unloaded: self.statistics.classes_unloaded.get(),

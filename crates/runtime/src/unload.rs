@@ -145,6 +145,16 @@ pub(crate) fn unload(world: &Stopped<'_>, permit: &Permit) {
     unloader.metadata_after_last_unloading.store(metadata::mortal_bytes(), Ordering::Relaxed);
 }
 
+/// The owners' domains, and the boot loader's.
+pub(crate) fn all_domains(owners: &[Owner]) -> impl Iterator<Item = &'static Domain> {
+    owners.iter().map(|owner| owner.domain()).chain([&vm().boot_loader.domain])
+}
+
+/// Those with a class file. They stay loaded while the owners are locked, or the world is stopped.
+pub(crate) fn all_classes(owners: &[Owner]) -> Vec<&'static Class> {
+    all_domains(owners).flat_map(|domain| domain.contents.lock().classes.clone()).collect()
+}
+
 fn loaders(owners: &[Owner]) -> impl Iterator<Item = &'static Loader> {
     owners.iter().filter_map(|owner| match *owner {
         Owner::Loader(loader) => Some(loader),

@@ -98,6 +98,7 @@ fn a_pattern_that_matches_no_class_gets_near_ones_and_a_method_is_refused() {
     let (outcome, _) = run_line("--print-layout Strnig Echo");
     assert_eq!(outcome.status, Some(0));
     assert!(outcome.stderr.starts_with("warning: --print-layout 'Strnig' matches no class"), "{outcome:?}");
+    assert!(outcome.stderr.contains("; near it: java.lang.String"), "{outcome:?}");
 
     let (outcome, _) = run_line("--print-layout Echo::main Echo");
     assert!(outcome.status == Some(1) && outcome.stderr.contains("expected pkg.Class, as in"), "{outcome:?}");

@@ -24,7 +24,7 @@ fn count(events: &[Value], is_counted: impl Fn(&Value, &[&Value]) -> bool) -> f6
     samples.map(|(sample, _)| sample["count"].as_f64().unwrap()).sum()
 }
 
-/// The chance that 160 samples or more stray this far is below one in ten thousand.
+/// The bounds on the share are six standard deviations at 250 samples a second, and four at 100.
 fn check_split(flags: &str, is_as_compiled: impl Fn(&Value) -> bool) {
     let (outcome, events) = run_line(&format!("--profile --sync-compile {flags} Split java"));
     assert_eq!(outcome.status, Some(0), "{outcome:?}");

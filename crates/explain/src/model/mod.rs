@@ -79,7 +79,7 @@ impl Method {
 
     /// Whether it is in the class library, which users do not edit.
     pub fn is_in_library(&self) -> bool {
-        ["java.", "javax.", "jdk.", "sun."].iter().any(|package| self.class.starts_with(package))
+        crate::words::is_in_jdk(&self.class)
     }
 
     /// Its last compiles, but for loops that were compiled by themselves before the whole method was.

@@ -7,7 +7,7 @@ use std::hash::Hash;
 use rung_events::{AllocationProfile, AllocationSite, Frame, HeapSpan, LiveHeap, MethodName};
 
 use super::size;
-use crate::words::{Lines, counted, grouped, located, milliseconds, percent};
+use crate::words::{Lines, counted, grouped, is_in_jdk, located, milliseconds, percent};
 
 const MOST_CLASSES: usize = 10;
 const MOST_PLACES: usize = 10;
@@ -61,10 +61,6 @@ impl<'a> Place<'a> {
     fn of(frame: &'a Frame) -> Self {
         Self { method: &frame.method, line: frame.line, bci: frame.bci.filter(|_| frame.line.is_none()) }
     }
-
-    fn is_in_jdk(self) -> bool {
-        ["java.", "javax.", "jdk.", "sun."].iter().any(|prefix| self.method.class.starts_with(prefix))
-    }
 }
 
 impl std::fmt::Display for Place<'_> {
@@ -117,8 +113,13 @@ impl<'a> Report<'a> {
     fn places_of(&self, site: &AllocationSite, least: usize) -> Vec<Place<'a>> {
         let places = site.stack.frames.iter().map(|&frame| Place::of(&self.frames[frame as usize]));
         let mut places: Vec<_> = places.take(MOST_FRAMES).collect();
-        places
-            .truncate(places.iter().position(|place| !place.is_in_jdk()).map_or(usize::MAX, |own| own + 1).max(least));
+        places.truncate(
+            places
+                .iter()
+                .position(|place| !is_in_jdk(&place.method.class))
+                .map_or(usize::MAX, |own| own + 1)
+                .max(least),
+        );
         places
     }
 

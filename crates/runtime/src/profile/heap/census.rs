@@ -9,8 +9,8 @@ use rung_abi::memory_map::HEAP;
 use rung_abi::object::{ARRAY_DATA_OFFSET, OBJECT_ALIGNMENT, REFERENT_OFFSET};
 
 use super::paths::{PathId, Paths, RootKind, Step};
-use crate::domain::Domain;
 use crate::thread::Stopped;
+use crate::unload::all_domains;
 use crate::{Class, Obj, Thread, vm};
 
 pub(super) struct Census<'t> {
@@ -22,15 +22,6 @@ pub(super) struct Census<'t> {
     unscanned: VecDeque<(Obj<'t>, PathId)>,
     /// Soft references come last, so that they are blamed only for what nothing else holds.
     soft_references: Vec<(Obj<'t>, PathId)>,
-}
-
-fn domains() -> Vec<&'static Domain> {
-    vm().unloader.owners.lock().iter().map(|owner| owner.domain()).chain([&vm().boot_loader.domain]).collect()
-}
-
-/// Those with a class file. They stay loaded while the world is stopped.
-pub(super) fn loaded_classes() -> Vec<&'static Class> {
-    domains().into_iter().flat_map(|domain| domain.contents.lock().classes.clone()).collect()
 }
 
 fn references_in(object: Obj<'_>, run: ReferenceRun) -> impl Iterator<Item = (u32, Obj<'_>)> {
@@ -77,7 +68,7 @@ impl<'t> Census<'t> {
         census.scan_all();
 
         vm().heap.roots().visit_strong(|address| reach_root(&mut census, RootKind::Vm, address));
-        for domain in domains() {
+        for domain in all_domains(&vm().unloader.owners.lock()) {
             let roots = &domain.contents.lock().roots;
             roots.iter().for_each(|root| reach_root(&mut census, RootKind::Vm, Obj::address_of(root.get(t))));
         }

@@ -8,9 +8,10 @@ use rung_abi::object::{HEADER_BYTES, OBJECT_ALIGNMENT};
 use rung_classfile::{descriptor, mutf8};
 use rung_events::{ClassLayout, ClassPattern, FieldLayout, Layouts, Merge, Ownership};
 
-use super::census::{Census, loaded_classes};
+use super::census::Census;
 use crate::profile::type_name;
-use crate::{Class, Field, Obj};
+use crate::unload::all_classes;
+use crate::{Class, Field, Obj, vm};
 
 const ARRAY_LENGTH_BYTES: usize = size_of::<i32>();
 
@@ -44,7 +45,7 @@ impl LayoutFinder {
         let classes: Vec<_> = self.layouts.values().cloned().collect();
         let is_unmatched = |pattern: &&ClassPattern| !classes.iter().any(|layout| pattern.matches(&layout.class));
         let unmatched: Vec<_> = self.patterns.iter().filter(is_unmatched).map(ToString::to_string).collect();
-        let loaded = if unmatched.is_empty() { Vec::new() } else { loaded_classes() };
+        let loaded = if unmatched.is_empty() { Vec::new() } else { all_classes(&vm().unloader.owners.lock()) };
         let loaded = loaded.iter().filter(|class| !class.is_interface()).map(ToString::to_string).collect();
         (!self.patterns.is_empty()).then_some(Layouts { classes, unmatched, loaded })
     }

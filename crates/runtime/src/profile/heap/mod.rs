@@ -18,8 +18,9 @@ use self::census::Census;
 use self::history::History;
 use self::layouts::LayoutFinder;
 use self::sampler::AllocationSampler;
-use crate::Thread;
 use crate::thread::Stopped;
+use crate::unload::all_classes;
+use crate::{Thread, vm};
 
 pub(super) struct HeapWatcher {
     pub sampler: Option<AllocationSampler>,
@@ -59,7 +60,7 @@ impl HeapWatcher {
     }
 
     fn take_census(&self, t: &Thread, world: &Stopped<'_>, findings: &mut Findings, is_at_exit: bool) {
-        let classes = census::loaded_classes();
+        let classes = all_classes(&vm().unloader.owners.lock());
         let census = Census::take(t, world, &classes, findings.layouts.chosen_among(&classes));
         findings.layouts.measure(&census);
         let bytes = census.paths.bytes();
