@@ -65,10 +65,12 @@ impl Program {
 
     /// The names of the generated methods that it still has.
     pub fn methods(&self) -> BTreeSet<String> {
-        let is_numbered = |word: &str| word.strip_prefix(['t', 'm']).is_some_and(|it| it.parse::<u32>().is_ok());
-        let is_virtual = |word: &str| self.language == Language::Java && matches!(word, "f" | "g" | "apply");
         let text = self.sketch.text();
-        text.split([' ', '(']).filter(|word| is_numbered(word) || is_virtual(word)).map(str::to_owned).collect()
+        let is_numbered = |word: &&str| word.strip_prefix(['t', 'm']).is_some_and(|it| it.parse::<u32>().is_ok());
+        match self.language {
+            Language::Java => text.lines().filter_map(java::declared_method).map(str::to_owned).collect(),
+            Language::Bytecode => text.split([' ', '(']).filter(is_numbered).map(str::to_owned).collect(),
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -96,6 +98,13 @@ mod tests {
             assert_eq!(Program::generate(seed).source("p"), Program::generate(seed).source("p"));
             assert_ne!(Program::generate(seed).source("p"), Program::generate(seed + 4).source("p"));
         }
+    }
+
+    #[test]
+    fn the_methods_of_a_java_program_are_listed_without_its_fields() {
+        let methods = Program::generate(0).methods();
+        assert!(["t0", "t3", "f", "apply"].iter().all(|name| methods.contains(*name)), "{methods:?}");
+        assert!(!methods.contains("Cell") && !methods.contains("call"), "{methods:?}");
     }
 
     #[test]

@@ -19,6 +19,13 @@ mod vectors;
 
 pub use classes::program;
 
+/// The name of the static or public method that starts on this line.
+pub fn declared_method(line: &str) -> Option<&str> {
+    let (head, _) = line.split_once('(')?;
+    let is_method = (head.starts_with("static ") || head.starts_with("public ")) && !head.contains(['=', '{']);
+    head.rsplit(' ').next().filter(|_| is_method)
+}
+
 /// Indents by the braces that end and start lines.
 pub fn indent(text: &str) -> String {
     let (mut indented, mut depth) = (String::new(), 0);

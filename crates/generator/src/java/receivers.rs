@@ -14,7 +14,7 @@ const METHODS: [(&str, &[&str]); 5] = [
 const IMPURE_SIZES: [&str; 4] = ["n++", "% / (x + n & 63)", "si += x", "ai[x >>> 29] + n"];
 
 pub fn family(random: &Random, classes: usize) -> String {
-    let (is_interface, sealed) = (random.one_in(2), random.pick(&["", "sealed "]));
+    let (is_interface, sealed) = (random.one_in(2), random.pick(&["", "sealed ", "sealed "]));
     let (kind, link) = if is_interface { ("interface", "implements") } else { ("abstract static class", "extends") };
     let mut text = format!("{sealed}{kind} Shape {{\n");
     text += &format!("static final Shape FIRST = new S0(5), SECOND = new S{}(-2);\n", random.below(classes));
@@ -70,8 +70,10 @@ fn mixes(random: &Random, classes: usize) -> String {
         "static Shape[] opaqueMix() { return MIXES[phase] != null ? MIXES[phase] : (MIXES[phase] = opaqueNew()); }\n";
     text += "static Shape[] opaqueNew() {\nShape[] mix = new Shape[16];\nfor (int i = 0; i < 16; i++) {\n";
     text += "mix[i] = (Shape) (switch (";
-    let digits = (0..crate::PHASES).flat_map(|_| {
+    let digits = (0..crate::PHASES).flat_map(|phase| {
         let (first, count) = (random.below(classes), random.pick(&[1, 2, 3, 3, 4, 6, 8, 12]));
+        // A first mix that lacks one class alone is the closest that a sealed family comes to being covered.
+        let count = if phase == 0 && random.one_in(2) { classes - 1 } else { count };
         let is_skewed = random.one_in(3);
         (0..16).map(move |at| (first + if is_skewed && !random.one_in(3) { 0 } else { at % count }) % classes)
     });
