@@ -11,7 +11,7 @@ struct Run {
 
 fn run(options: &str) -> Run {
     let (outcome, events) =
-        crate::run_line(&format!("--sync-compile --dont-inline Allocating$$Lambda*::* {options} Allocating"));
+        crate::run_line(&format!("--sync-compile --dont-inline Escaping$$Lambda*::* {options} Escaping"));
     assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
     Run { stdout: outcome.stdout, events }
 }
@@ -25,7 +25,7 @@ impl Run {
 
     /// The allocation decisions of the method's last compile.
     fn decisions(&self, method: &str) -> Vec<(&str, &str)> {
-        let own = self.events.iter().rev().filter(|event| event["method"] == format!("Allocating::{method}"));
+        let own = self.events.iter().rev().filter(|event| event["method"] == format!("Escaping::{method}"));
         let last =
             own.take_while(|event| event["event"] != "compile").filter(|event| event["pass"] == "remove-allocations");
         last.map(|event| (event["reason"].as_str().unwrap(), event["detail"].as_str().unwrap())).collect()
@@ -49,7 +49,7 @@ fn each_allocation_that_is_left_has_one_decision() {
     for (method, expected) in [("alwaysEscapes", "allocation_kept"), ("rarelyEscapes", "allocation_moved")] {
         let [(reason, detail)] = OPTIMIZED.decisions(method)[..] else { panic!("{:?}", OPTIMIZED.decisions(method)) };
         assert_eq!(reason, expected);
-        assert!(detail.starts_with("new Allocating$Point") && detail.contains("static field"), "{detail}");
+        assert!(detail.starts_with("new Escaping$Point") && detail.contains("static field"), "{detail}");
     }
     let locked = OPTIMIZED.decisions("lockedLocally");
     assert!(locked.contains(&("allocation_removed", "new int[] removed: it never escapes")), "{locked:?}");
