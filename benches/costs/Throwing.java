@@ -19,6 +19,9 @@ public final class Throwing extends Chosen {
         return x;
     }
 
+    /** An exception that nothing keeps needs no trace. */
+    private Exception kept;
+
     public Throwing(String[] words) {
         super(words);
     }
@@ -54,6 +57,7 @@ public final class Throwing extends Chosen {
                     try {
                         sum += fresh(i);
                     } catch (IllegalStateException e) {
+                        kept = e;
                         sum++;
                     }
                 }

@@ -64,6 +64,8 @@ public class Vectors {
         all.put("hash", (n, k) -> { int hash = k; for (int i = 0; i < n; i++) { hash = 31 * hash + (b1[i] & 255); } return hash; });
         all.put("hash of longs", (n, k) -> { int hash = k; for (int i = 0; i < n; i++) { hash = (int) (l1[i] >>> 17) - 1000003 * hash * -1; } return hash; });
         all.put("hash of halves", (n, k) -> { int hash = k; for (int i = 0; i < n; i++) { hash = hash * -77 + (int) (l1[i] >>> 32); } return hash; });
+        all.put("multiple", (n, k) -> { long sum = 1, big = l1[k]; int small = k; for (int i = 0; i < n; i++) { sum += big; small += k; } return sum ^ small; });
+        all.put("multiple and fill", (n, k) -> { long sum = 1; for (int i = k; i < n; i++) { sum += 3; s1[i] = 9; } return sum; });
         all.put("count", (n, k) -> { int count = 0; for (int i = 0; i < n; i++) { if (d1[i] > 0) count++; } return count; });
         all.put("place of maximum", (n, k) -> { int best = 0, at = -1; for (int i = 0; i < n; i++) { int x = i1[i]; if (x > best) { best = x; at = i; } } return at; });
         all.put("running sum", (n, k) -> { int sum = 0; for (int i = 0; i < n; i++) { sum += i1[i]; i2[i] = sum; } return sum; });

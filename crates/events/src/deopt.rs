@@ -88,6 +88,11 @@ pub enum InvalidateReason {
     },
     /// New code has taken its place.
     Replaced,
+    /// `class` was loaded, and `of` no longer has one concrete subtype.
+    NewSubtype {
+        class: String,
+        of: String,
+    },
     CallSiteRetargeted,
     /// A class or an object that the code mentions was collected.
     Unloaded,

@@ -103,6 +103,9 @@ pub fn invalidation(why: &InvalidateReason) -> Reason {
         InvalidateReason::Replaced => reason("replaced", "new code has taken its place"),
         InvalidateReason::Unloaded => reason("unloaded", "a class or object that it mentions was collected"),
         InvalidateReason::Evicted => reason("evicted", "the code cache is full; --code-cache sets its size"),
+        InvalidateReason::NewSubtype { class, of } => {
+            reason("new_subtype", format!("{class} is a second kind of {of}"))
+        }
         InvalidateReason::CallSiteRetargeted => reason("call_site_retargeted", "a call site got a new target"),
         InvalidateReason::Trap(why) => reason("trap", format!("trapped on {}", trap(*why).phrase)),
     }

@@ -63,6 +63,8 @@ pub trait Host {
     fn select(&self, class: ClassRef, call: &Dispatch) -> Option<MethodRef>;
     /// The method that a call runs on every subtype of `context` that is loaded, if there is just one.
     fn unique_target(&self, context: ClassRef, call: &Dispatch) -> Option<Assumed<MethodRef>>;
+    /// The one class that instances of `class` have.
+    fn sole_class(&self, class: ClassRef) -> Option<Assumed<ClassRef>>;
 
     fn mirror(&self, class: ClassRef) -> Object;
     /// What `Reflection.getCallerClass` answers with these methods on the stack, newest first, if they are enough.
@@ -241,6 +243,11 @@ impl TypeProfile {
 /// What compiled code relies on. The code must be thrown away before it stops being true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Assumption {
+    /// Every instance of `of` has the class `is`.
+    SoleClass {
+        of: ClassRef,
+        is: ClassRef,
+    },
     /// On every subtype of `context` that can have instances, a call of `resolved` runs `target`.
     UniqueTarget {
         context: ClassRef,

@@ -10,13 +10,15 @@ use rung_events::InvalidateReason;
 
 use crate::code::CompiledCode;
 use crate::known::CALL_SITE_TARGET;
-use crate::{Class, Handle, Method, Thread};
+use crate::{BasicType, Class, Handle, Method, Thread};
 
 /// Something that is true now, and that compiled code relies on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Assumption {
     /// A call of `method` on any instance of `context` runs `target`.
     UniqueTarget { context: &'static Class, method: &'static Method, target: &'static Method },
+    /// Every instance of `of` has the class `is`.
+    SoleClass { of: &'static Class, is: &'static Class },
     /// The root slots are the code's own.
     CallSiteTarget { site: RootSlot, target: RootSlot },
 }
@@ -48,6 +50,7 @@ impl Assumption {
     fn holds_for(self, class: &'static Class) -> bool {
         match self {
             Self::UniqueTarget { method, target, .. } => class.select(method).ok() == Some(target),
+            Self::SoleClass { is, .. } => class == is,
             Self::CallSiteTarget { .. } => true,
         }
     }
@@ -57,6 +60,7 @@ impl Assumption {
             Self::UniqueTarget { method, .. } => {
                 InvalidateReason::NewImplementation { class: class.to_string(), method: method.event_name() }
             }
+            Self::SoleClass { of, .. } => InvalidateReason::NewSubtype { class: class.to_string(), of: of.to_string() },
             Self::CallSiteTarget { .. } => InvalidateReason::CallSiteRetargeted,
         }
     }
@@ -69,7 +73,7 @@ impl State {
 
     fn why_broken(&self, t: &Thread, assumption: Assumption) -> Option<InvalidateReason> {
         match assumption {
-            Assumption::UniqueTarget { context, .. } => {
+            Assumption::UniqueTarget { context, .. } | Assumption::SoleClass { of: context, .. } => {
                 let culprit = self.concrete_subtypes(context).iter().find(|class| !assumption.holds_for(class))?;
                 Some(assumption.broken_by(culprit))
             }
@@ -82,7 +86,9 @@ impl State {
 
     fn dependents_for(&mut self, t: &Thread, assumption: Assumption) -> &mut Dependents {
         match assumption {
-            Assumption::UniqueTarget { context, .. } => &mut self.types.entry(context).or_default().dependents,
+            Assumption::UniqueTarget { context, .. } | Assumption::SoleClass { of: context, .. } => {
+                &mut self.types.entry(context).or_default().dependents
+            }
             Assumption::CallSiteTarget { site, .. } => {
                 self.call_sites.entry(t.read_root(site).map_or(0, |site| site.identity_hash(t))).or_default()
             }
@@ -100,6 +106,16 @@ impl Hierarchy {
         let (first, others) = state.concrete_subtypes(context).split_first()?;
         let target = first.select(method).ok()?;
         others.iter().all(|class| class.select(method).ok() == Some(target)).then_some(target)
+    }
+
+    /// The one class that today's instances of `class` can have. Arrays are not in the hierarchy, so there is no answer
+    /// for a type that may be one.
+    pub fn sole_class(&self, class: &'static Class) -> Option<&'static Class> {
+        let may_be_array = class.is_array() || Class::primitive_array(BasicType::Byte).is_subtype_of(class);
+        match self.state.lock().concrete_subtypes(class) {
+            &[only] if !may_be_array => Some(only),
+            _ => None,
+        }
     }
 
     /// Puts tier 2 code to use in place of any older, unless an assumption has been broken since it was made.

@@ -5,6 +5,7 @@ pub enum CodeOutcome {
     BranchRemoved,
     DivisionReplaced,
     TestsFused,
+    SoleClassCompared,
     /// All of the `ways` through a chain of tests run, and conditional moves pick the result.
     ChainFlattened {
         ways: u32,

@@ -20,6 +20,8 @@ pub enum LoopOutcome {
     NotUnrolled(LoopObstacle),
     MultiplicationReduced,
     MultiplicationKept(LoopObstacle),
+    /// The loop only adds invariants up, and a product takes its place.
+    SumComputed,
     PollDropped,
     /// A guard ahead of the loop limits its trips.
     PollGuessedAway,
@@ -100,6 +102,7 @@ impl LoopOutcome {
                 | Unswitched
                 | Unrolled { .. }
                 | MultiplicationReduced
+                | SumComputed
                 | PollDropped
                 | PollGuessedAway
                 | StripMined { .. }

@@ -6,6 +6,9 @@ use crate::reasons::{Reason, reason};
 
 pub fn describe(outcome: &CodeOutcome) -> Reason {
     match outcome {
+        CodeOutcome::SoleClassCompared => {
+            reason("sole_class_compared", "type tested by one comparison: it has only one class so far")
+        }
         CodeOutcome::TestsFused => reason("tests_fused", "both bounds tested by one comparison"),
         CodeOutcome::DivisionReplaced => reason("division_replaced", "division by a constant made without dividing"),
         CodeOutcome::BranchRemoved => reason("branch_removed", "branch replaced by a conditional move"),

@@ -26,6 +26,7 @@ pub fn describe(outcome: &LoopOutcome) -> Reason {
         LoopOutcome::NotUnrolled(why) => declined("loop not unrolled", obstacle(why)),
         LoopOutcome::MultiplicationReduced => reason("strength_reduced", "multiplication replaced by a running sum"),
         LoopOutcome::MultiplicationKept(why) => declined("multiplication by the counter kept", obstacle(why)),
+        LoopOutcome::SumComputed => reason("sum_computed", "loop replaced by a multiplication"),
         LoopOutcome::PollDropped => reason("poll_dropped", "no safepoint poll: the loop is short"),
         LoopOutcome::PollGuessedAway => {
             reason("poll_guessed_away", "no safepoint poll, for as long as the loop stays short")

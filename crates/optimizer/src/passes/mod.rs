@@ -27,6 +27,7 @@ mod range_tests;
 mod redundancy;
 mod refinements;
 mod selects;
+mod sole_classes;
 mod store_checks;
 mod stores;
 mod strength;
@@ -80,6 +81,7 @@ passes! {
     PEELING = "peel-loops", peeling, false;
     RANGE_CHECKS = "hoist-range-checks", range_checks, false;
     POLLS = "drop-polls", polls, false;
+    SOLE_CLASSES = "compare-sole-classes", sole_classes, false;
     RANGE_TESTS = "fuse-range-tests", range_tests, false;
     REDUNDANCY = "eliminate-partial-redundancy", redundancy, false;
     STORE_CHECKS = "drop-store-checks", store_checks, false;
@@ -169,7 +171,7 @@ impl<'a> Unit<'a> {
         if self.run(&REDUNDANCY)? {
             self.run_all(&[COPIES, NUMBERING, CHECKS, DEAD_CODE])?;
         }
-        self.run_all(&[STORES, DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS])?;
+        self.run_all(&[STORES, DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS, SOLE_CLASSES])?;
         if self.run(&RANGE_TESTS)? {
             self.run_all(&[COPIES, BLOCKS, REFINEMENTS, DEAD_CODE])?;
         }

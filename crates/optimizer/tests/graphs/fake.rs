@@ -315,6 +315,10 @@ impl Host for Fake {
         targets.all(|other| other == target).then_some(Assumed::new(target, assumption))
     }
 
+    fn sole_class(&self, _: ClassRef) -> Option<Assumed<ClassRef>> {
+        None
+    }
+
     fn mirror(&self, class: ClassRef) -> Object {
         Object { slot: RootSlot(class.address().try_into().unwrap()), class: named(OBJECT).unwrap() }
     }

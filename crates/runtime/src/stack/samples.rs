@@ -14,7 +14,7 @@ use rung_abi::memory_map::PROBE_PAGE;
 use super::{Frame, FrameKind, JavaFrame, Walk};
 use crate::{Thread, vm};
 
-const BURST_SAMPLES: u32 = 12;
+const BURST_SAMPLES: u32 = 6;
 /// A probe that is reached later than this is too cold to matter.
 const BURST_TIME: Duration = Duration::from_micros(150);
 /// Enough to get from a stream's last stage, or a sort's comparator, to the code that made it.

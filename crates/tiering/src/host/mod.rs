@@ -76,6 +76,9 @@ fn in_runtime_terms(assumption: host::Assumption) -> Assumption {
             method: Method::from_low(resolved),
             target: Method::from_low(target),
         },
+        host::Assumption::SoleClass { of, is } => {
+            Assumption::SoleClass { of: Class::from_low(of), is: Class::from_low(is) }
+        }
         host::Assumption::CallSiteTarget { site, target } => Assumption::CallSiteTarget { site, target },
     }
 }

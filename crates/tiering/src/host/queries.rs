@@ -191,6 +191,12 @@ impl Host for RuntimeHost<'_> {
         Some(Assumed::new(target, Assumption::UniqueTarget { context, resolved: call.resolved, target }))
     }
 
+    fn sole_class(&self, of: ClassRef) -> Option<Assumed<ClassRef>> {
+        let is = vm().hierarchy.sole_class(Class::from_low(of))?;
+        self.constants.borrow_mut().mention(is);
+        Some(Assumed::new(is.low(), Assumption::SoleClass { of, is: is.low() }))
+    }
+
     fn mirror(&self, class: ClassRef) -> Object {
         match self.constants.borrow_mut().in_slot(Class::from_low(class).mirror_slot()) {
             Constant::Object(mirror) => mirror,

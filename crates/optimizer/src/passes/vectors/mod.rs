@@ -1,4 +1,4 @@
-//! Runs most of a counted loop's trips on AVX2's vectors, in a [`Kernel`] ahead of the loop. The loop itself stays, and
+//! Runs most of a counted loop's trips on AVX2's vectors, in a [`crate::ir::Kernel`] ahead of the loop. The loop itself stays, and
 //! makes the trips that are left over, or all of them where two arrays turn out to overlap closely.
 //!
 //! - `shape` finds out whether the loop is a map, a fill or a reduction, and `reductions` what kind.
@@ -18,7 +18,7 @@ use self::shape::Shape;
 use super::loops::{self, Homes, Preheader};
 use super::{Unit, VECTORS};
 use crate::context::Context;
-use crate::ir::{Access, Alias, Cfg, Graph, Kernel, LoopId, Op, Value};
+use crate::ir::{Access, Alias, Cfg, Graph, LoopId, Op, Value};
 
 /// A loop that makes fewer trips than this, on average, gains less than setting up its vectors costs.
 const MIN_TRIPS: f32 = 12.0;
@@ -36,10 +36,12 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         let origin = loops::origin(graph, cfg, id);
         match plan(graph, cx, cfg, &homes, id) {
             Ok((shape, kernels)) => {
-                let Kernel { lanes, .. } = kernels[0].kernel;
+                let outcome = kernels
+                    .first()
+                    .map_or(LoopOutcome::SumComputed, |it| LoopOutcome::Vectorized { lanes: it.kernel.lanes });
                 graph.origin = origin;
                 prologue::insert(graph, cx, &shape, kernels);
-                cx.decisions.record(VECTORS.name, origin, LoopOutcome::Vectorized { lanes });
+                cx.decisions.record(VECTORS.name, origin, outcome);
                 has_changed = true;
             }
             Err(Obstacle(why, node)) if uses_arrays(graph, cfg, id) => {
@@ -60,6 +62,7 @@ fn plan(graph: &mut Graph, cx: &Context<'_>, cfg: &Cfg, homes: &Homes, id: LoopI
     let preheader = Preheader::of(graph, cfg, id).ok_or(Obstacle(NotVectorized::NotCounted, None))?;
     let shape = Shape::of(graph, cfg, homes, id, preheader)?;
     let kernels = match &shape.reductions[..] {
+        [] if !shape.has_stores() => return Ok((shape, Vec::new())),
         [] => vec![select(graph, &shape, None)?],
         [_, second, ..] if shape.has_stores() => return Err(Obstacle(NotVectorized::TooComplex, Some(second.phi))),
         reductions => reductions.iter().map(|&it| select(graph, &shape, Some(it))).collect::<Fallible<_>>()?,

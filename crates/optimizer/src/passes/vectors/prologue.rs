@@ -26,9 +26,12 @@ pub(super) fn insert(graph: &mut Graph, cx: &Context<'_>, shape: &Shape, kernels
     prologue.code.block = with_kernel;
     let mut reached: Vec<(Value, Value)> =
         kernels.into_iter().filter_map(|it| prologue.run_kernel(it, count)).collect();
-    for &(phi, step) in &shape.inductions {
-        let (first, trips) = (prologue.first(phi), prologue.code.convert(Type::Int, count));
-        let growth = prologue.code.with_constant(BinaryOp::Mul, trips, step);
+    let steps: Vec<_> =
+        shape.inductions.iter().map(|&(phi, step)| (phi, prologue.code.graph.constant(Type::Int, step))).collect();
+    for &(phi, step) in steps.iter().chain(&shape.multiples) {
+        let trips =
+            if prologue.code.graph[phi].ty == Type::Int { prologue.code.convert(Type::Int, count) } else { count };
+        let (first, growth) = (prologue.first(phi), prologue.code.binary(BinaryOp::Mul, trips, step));
         reached.push((phi, prologue.code.binary(BinaryOp::Add, first, growth)));
     }
     graph.jump(with_kernel, merge);

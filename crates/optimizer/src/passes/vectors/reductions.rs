@@ -28,6 +28,19 @@ pub(super) enum Combination {
     },
 }
 
+impl Reduction {
+    pub fn invariant_addend(&self, graph: &Graph, shape: &Shape) -> Option<Value> {
+        match (graph[self.next].op, &graph[self.next].inputs[..]) {
+            (Op::Binary(BinaryOp::Add), &[sum, addend] | &[addend, sum])
+                if sum == self.phi && shape.is_invariant(addend) =>
+            {
+                Some(addend)
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Combination {
     /// The operand that changes nothing.
     pub fn identity(self, ty: Type) -> i64 {

@@ -20,6 +20,8 @@ pub(super) struct Shape {
     /// The header's phis that move by a constant, the counter among them.
     pub inductions: Vec<(Value, i64)>,
     pub reductions: Vec<Reduction>,
+    /// The sums to which every trip adds the same invariant. They need no kernel.
+    pub multiples: Vec<(Value, Value)>,
     /// In the order in which a trip makes them.
     pub accesses: Vec<ElementAccess>,
     /// The selects, and the phis at which the two arms of a branch meet.
@@ -63,9 +65,10 @@ impl Shape {
         }
         let phis = graph[preheader.header].phis.clone();
         let inductions = phis.iter().filter_map(|&phi| Some((phi, Counter::step(graph, preheader, phi)?))).collect();
-        let (reductions, accesses, choices) = Default::default();
+        let (reductions, multiples, accesses, choices) = Default::default();
         let members = nodes.iter().copied().collect();
-        let mut shape = Self { preheader, counter, inductions, reductions, accesses, choices, nodes, members };
+        let mut shape =
+            Self { preheader, counter, inductions, reductions, multiples, accesses, choices, nodes, members };
         let every_trip: Vec<Block> = preheader.blocks_of_every_trip(graph, cfg).collect();
         for &block in &cfg.loops[id].blocks {
             shape.add_merge(graph, cfg, block)?;
@@ -76,10 +79,14 @@ impl Shape {
         }
         for phi in phis {
             if shape.step_of(phi).is_none() {
-                shape.reductions.push(reductions::classify(graph, &shape, phi)?);
+                let reduction = reductions::classify(graph, &shape, phi)?;
+                match reduction.invariant_addend(graph, &shape) {
+                    Some(addend) => shape.multiples.push((phi, addend)),
+                    None => shape.reductions.push(reduction),
+                }
             }
         }
-        if shape.reductions.is_empty() && !shape.has_stores() {
+        if shape.reductions.is_empty() && shape.multiples.is_empty() && !shape.has_stores() {
             return Err(Obstacle(NotVectorized::NothingToDo, None));
         }
         Ok(shape)
