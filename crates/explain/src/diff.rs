@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use crate::model::{Call, Decision, Instance, MethodId, Model};
+use crate::model::{Call, Decision, Instance, MethodId, Model, Target};
 use crate::questions::{Answers, Colours, Questions, lack_of_room};
 use crate::read::{ReadError, read_file};
 use crate::remarks::{self, Remark};
@@ -103,10 +103,11 @@ impl Item<'_> {
 
     /// What was decided, without the counts and the reasons for success, which differ between any two runs.
     fn outcome(self, run: &Run<'_>) -> Vec<String> {
-        let Self::Call(call) = self else {
-            return self.decision().map(|decision| decision.why.reason.to_string()).into_iter().collect();
+        let call = match self {
+            Self::Call(call) => call,
+            Self::Decision(decision) => return vec![decision.why.reason.to_string()],
         };
-        let verdict = |target: &crate::model::Target| {
+        let verdict = |target: &Target| {
             let refusal = if target.body.is_some() { "" } else { &target.why.reason };
             format!("{} {refusal}", lasting_name(run, target.method))
         };
@@ -114,10 +115,6 @@ impl Item<'_> {
         verdicts.sort();
         verdicts.extend(call.dispatches.then(|| "dispatches".to_owned()));
         verdicts
-    }
-
-    fn decision(&self) -> Option<&Decision> {
-        if let Self::Decision(decision) = self { Some(decision) } else { None }
     }
 
     /// Whether it is worth a line when the other run has nothing to compare it with.
@@ -148,6 +145,15 @@ impl<'m> Diff<'m> {
         });
         let codes = sides.map(|(run, id)| run.model[id].final_codes().max_by_key(|it| (it.is_entry(), it.serial)));
         let is_optimized = sides.map(|(run, id)| run.tier_reached(id) == 2);
+
+        // That the program has come to use a part of the class library more, or less, is no decision.
+        let is_idle = |&(run, id): &(&Run<'_>, MethodId)| {
+            let is_cold = run.model[id].census.as_ref().is_some_and(|census| &*census.why.reason == "too_cold");
+            is_cold && run.model[id].is_in_library() && run.tier_reached(id) < 2
+        };
+        if sides.iter().any(is_idle) {
+            return;
+        }
 
         if is_optimized[0] != is_optimized[1] && codes.iter().any(Option::is_some) {
             let sides = sides.map(|(run, id)| Some((run.standing(id), Vec::new())));
@@ -189,7 +195,7 @@ impl<'m> Diff<'m> {
             }
             if let [Some(Item::Call(old)), Some(Item::Call(new))] = pair {
                 let inlined = |side: usize, call: &Call| -> BTreeMap<_, _> {
-                    let body = |it: &crate::model::Target| Some((lasting_name(&self.runs[side], it.method), it.body?));
+                    let body = |it: &Target| Some((lasting_name(&self.runs[side], it.method), it.body?));
                     call.targets.iter().filter_map(body).collect()
                 };
                 let (old, new) = (inlined(0, old), inlined(1, new));

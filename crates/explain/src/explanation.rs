@@ -12,12 +12,7 @@ use crate::words::listed;
 const MOST_VARIANTS: usize = 3;
 
 pub fn write(text: &mut Text, run: &Run<'_>, method: MethodId) {
-    let place = match (run.model.file_of(method), run.model[method].line) {
-        (Some(file), Some(line)) => format!(" ({file}:{line})"),
-        (Some(file), None) => format!(" ({file})"),
-        (None, _) => String::new(),
-    };
-    text.heading(&[(BOLD, &run.name(method)), (PLAIN, &place), (PLAIN, " "), (PLAIN, &run.standing(method))]);
+    text.heading(&[(BOLD, &run.name_and_place(method)), (PLAIN, " "), (PLAIN, &run.standing(method))]);
 
     let (inlined, own): (Vec<Instance<'_>>, _) = run.instances(method).iter().partition(|it| it.is_inlined());
     let mut shown = Vec::new();

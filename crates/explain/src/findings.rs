@@ -1,14 +1,13 @@
 //! The few things that cost a run most, where the JIT's events say why.
 //!
-//! A finding's share is the part of the samples that fell on it. That is what it costs, and so the most that a fix can
-//! save.
+//! A finding's share is the part of the samples that fell on it, and is no forecast of what a fix will save.
 
 use std::collections::HashMap;
 
-use crate::model::{Call, Instance, MethodId, Place};
+use crate::model::{Call, Decision, Instance, MethodId, Place};
 use crate::remarks::{self, REPEATED, Remark, Tone};
 use crate::run::Run;
-use crate::times::{SiteTime, Times};
+use crate::times::Times;
 use crate::words::{fine_percent, listed};
 
 /// A smaller share of the samples, or fewer of them, may be chance.
@@ -16,8 +15,12 @@ const LEAST_SHARE: f64 = 0.003;
 const LEAST_SAMPLES: u64 = 3;
 /// A callee with no loop and at most this much machine code does little more than be called.
 const SHORT_CODE_BYTES: u32 = 400;
+/// A call that is inlined for nearly all of its receivers is not to blame for its samples.
+const LEAST_REAL_SHARE: f32 = 0.2;
 /// Deoptimizations that keep their code cost microseconds each.
 const STORM_DEOPTS: u64 = 100;
+/// Code that is thrown away this often is a finding even where it costs little.
+const SURE_STORM_DROPS: u64 = 10;
 
 pub struct Finding {
     /// `None` if the run has no samples.
@@ -57,7 +60,14 @@ fn is_significant(times: &Times, count: u64) -> bool {
 fn storm(run: &Run<'_>, method: MethodId) -> Option<Finding> {
     let own = run.deopts(method).iter().filter(|site| site.stack.last().is_some_and(|it| it.method == method));
     let deopts: u64 = own.map(|site| site.causes.total).sum();
-    if run.model[method].drops.total < REPEATED && deopts < STORM_DEOPTS {
+    // An adapter loses its code along with its callers, and those are the methods that a user knows.
+    if run.model[method].is_adapter() || (run.model[method].drops.total < REPEATED && deopts < STORM_DEOPTS) {
+        return None;
+    }
+    let times = run.times.as_ref().map(|times| (times, times.of_method(method).unoptimized));
+    if run.model[method].drops.total < SURE_STORM_DROPS
+        && times.is_some_and(|(times, count)| !is_significant(times, count))
+    {
         return None;
     }
     let sites = remarks::of_deopts(run, method);
@@ -72,8 +82,7 @@ fn storm(run: &Run<'_>, method: MethodId) -> Option<Finding> {
     let others: Vec<_> = sites.iter().filter(|other| **other != remark).map(site).collect();
     remark.details.extend(others.iter().take(3).cloned());
     remark.details.extend((others.len() > 3).then(|| format!("and {} more; --explain lists them", others.len() - 3)));
-    let share = run.times.as_ref().map(|times| times.share(times.of_method(method).unoptimized));
-    Some(Finding::new("Deoptimization storm", method, remark, share))
+    Some(Finding::new("Deoptimization storm", method, remark, times.map(|(times, count)| times.share(count))))
 }
 
 fn stuck(run: &Run<'_>, id: MethodId) -> Option<Finding> {
@@ -110,7 +119,7 @@ fn hot_sites(run: &Run<'_>, times: &Times) -> Vec<Finding> {
     let mut sites = HashMap::<_, HotSite>::new();
     for (&(host, method, bci), time) in &times.sites {
         let mut instances = run.instances(method).iter().filter(|instance| instance.code.method() == host);
-        let Some((title, remark, count)) = instances.find_map(|&instance| cost_at(run, instance, bci, time)) else {
+        let Some((title, remark, count)) = instances.find_map(|&instance| cost_at(run, times, instance, bci)) else {
             continue;
         };
         let site = sites.entry((method, bci, title));
@@ -148,19 +157,35 @@ fn hot_sites(run: &Run<'_>, times: &Times) -> Vec<Finding> {
     sites.into_iter().filter_map(finding).collect()
 }
 
-fn cost_at(run: &Run<'_>, instance: Instance<'_>, bci: u16, time: &SiteTime) -> Option<(&'static str, Remark, u64)> {
+fn cost_at(run: &Run<'_>, times: &Times, instance: Instance<'_>, bci: u16) -> Option<(&'static str, Remark, u64)> {
     let body = instance.body();
+    let time_at = |bci| times.sites.get(&(instance.code.method(), body.method, bci));
+    let time = time_at(bci)?;
+    let in_callees = |counts: &dyn Fn(MethodId) -> bool| -> u64 {
+        time.callees.iter().filter(|(callee, _)| counts(**callee)).map(|(_, count)| count).sum()
+    };
     if let Some(decision) = body.decisions.iter().find(|decision| decision.bci == bci && decision.allocates()) {
-        return Some(("Hot allocation", remarks::of_decision(run, instance, decision), time.own + time.collecting));
+        // An instruction that allocates has a callee only if it is a call of `clone` or the like.
+        let making = time.own + time.collecting + in_callees(&|_| true);
+        let constructing = constructor_call(run, instance, decision).and_then(|call| time_at(call.bci));
+        let count = making + constructing.map_or(0, |time| time.within);
+        return Some(("Hot allocation", remarks::of_decision(run, instance, decision), count));
     }
-    let call = body.calls.iter().find(|call| call.bci == bci && could_be_inlined(call))?;
-    let short = time.callees.iter().filter(|(callee, _)| is_short(run, **callee)).map(|(_, count)| count);
-    Some(("Hot call not inlined", remarks::of_call(run, instance, call), time.own + short.sum::<u64>()))
+    let call = body.calls.iter().find(|call| call.bci == bci && call.real_share() >= LEAST_REAL_SHARE)?;
+    let (title, in_callees) = match &*call.targets[0].why.reason {
+        "native" if !call.tests_receiver() => ("Hot native call", in_callees(&|_| true)),
+        _ => ("Hot call not inlined", in_callees(&|callee| is_short(run, callee))),
+    };
+    // The rest of its own time goes to the tests that lead to inlined bodies.
+    let own = (time.own as f32 * call.real_share()) as u64;
+    Some((title, remarks::of_call(run, instance, call), own + in_callees))
 }
 
-fn could_be_inlined(call: &Call) -> bool {
-    let is_refused = |reason: &str| !matches!(reason, "native" | "forbidden_by_jdk");
-    call.dispatches || call.targets.iter().any(|target| target.body.is_none() && is_refused(&target.why.reason))
+fn constructor_call<'m>(run: &Run<'_>, instance: Instance<'m>, allocation: &Decision) -> Option<&'m Call> {
+    instance.body().calls.iter().filter(|call| call.bci > allocation.bci).find(|call| {
+        let callee = &run.model[call.declared];
+        &*callee.name == "<init>" && Some(&callee.class) == allocation.class.as_ref()
+    })
 }
 
 fn is_short(run: &Run<'_>, id: MethodId) -> bool {

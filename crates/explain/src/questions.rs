@@ -76,7 +76,7 @@ impl Questions {
         for (option, pattern) in explained.chain(self.other_patterns.iter().map(|(option, pattern)| (*option, pattern)))
         {
             if run.matching(pattern).is_empty() {
-                warnings.warning(&format!("{option} {pattern} {}", near::matches_nothing(&run, pattern)));
+                warnings.warning(&format!("{option} {pattern} {}", near::matches_no_method(&run, pattern)));
             }
         }
 

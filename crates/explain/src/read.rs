@@ -27,8 +27,8 @@ pub enum Problem {
     Empty,
     #[error("it is not a log of Rung's --jit-log, since its first line is not a \"start\" event")]
     Foreign,
-    #[error("Rung {} wrote it in format {}, and this release reads only format {FORMAT_VERSION}", .0.vm_version, .0.format)]
-    Newer(Start),
+    #[error("Rung {version} wrote it in format {format}, and this release reads only format {FORMAT_VERSION}")]
+    Newer { version: String, format: u32 },
     #[error("line {0} is longer than {most} MB", most = LONGEST_LINE >> 20)]
     LongLine(u64),
     #[error("line {0} is damaged: {1}")]
@@ -54,7 +54,9 @@ pub fn read(mut input: impl BufRead, model: &mut Model) -> Result<Vec<String>, P
             continue;
         }
         match Line::parse(text) {
-            Ok((Line::Start(start), _)) if start.format > FORMAT_VERSION => return Err(Problem::Newer(start)),
+            Ok((Line::Start(Start { format, vm_version }), _)) if format > FORMAT_VERSION => {
+                return Err(Problem::Newer { version: vm_version, format });
+            }
             Ok((Line::Start(_), _)) => runs += 1,
             _ if runs == 0 => return Err(Problem::Foreign),
             Ok((line, time_us)) => model.add(line, time_us),

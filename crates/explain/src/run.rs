@@ -108,14 +108,20 @@ impl<'m> Run<'m> {
         if self.instances(method).is_empty() { self.model[method].has_reached_tier1.into() } else { 2 }
     }
 
-    /// `pkg.Class::name`, and the descriptor if another method has that name.
+    /// `pkg.Class::name`, and its place if another method has that name.
     pub fn name(&self, id: MethodId) -> String {
-        let method = &self.model[id];
-        let parameters = method.descriptor.split_inclusive(')').next().filter(|_| self.model.is_overloaded(id));
-        format!("{}::{}{}", without_address(&method.class), method.name, parameters.unwrap_or_default())
+        if self.model.is_overloaded(id) { self.name_and_place(id) } else { self.short_name(id) }
     }
 
-    /// The same without a descriptor, for where a line tells the overloads apart.
+    /// Without a line, overloads are told apart by their descriptors.
+    pub fn name_and_place(&self, method: MethodId) -> String {
+        match self.model[method].line {
+            line @ Some(_) => self.located(Place { method, bci: 0, line }),
+            None if self.model.is_overloaded(method) => self.short_name(method) + &self.model[method].descriptor,
+            None => self.short_name(method),
+        }
+    }
+
     pub fn short_name(&self, id: MethodId) -> String {
         format!("{}::{}", without_address(&self.model[id].class), self.model[id].name)
     }
@@ -158,7 +164,7 @@ impl<'m> Run<'m> {
             (Some((tier, why)), _) => format!("it could not be compiled for tier {tier}: {}", why.detail),
             (None, Some(census)) => match census.counts {
                 Some((calls, loops)) if matches!(&*census.why.reason, "too_cold" | "queued") => {
-                    format!("{}; {}", counts(calls, loops), census.why.detail)
+                    format!("{}, and {}", counts(calls, loops), census.why.detail)
                 }
                 _ => census.why.detail.to_string(),
             },
@@ -194,6 +200,6 @@ pub fn line_or_bci(line: Option<u16>, bci: u16) -> String {
 }
 
 fn counts(calls: u64, loops: u64) -> String {
-    let trips = if loops > 0 { format!(" and made {}", counted(loops, "loop trip")) } else { String::new() };
-    format!("it was called {}{trips}", times(calls))
+    let trips = if loops > 0 { format!(" and {}", counted(loops, "loop trip")) } else { String::new() };
+    format!("tiers 0 and 1 counted {}{trips}", counted(calls, "call"))
 }

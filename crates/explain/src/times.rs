@@ -11,7 +11,7 @@ pub struct MethodTime {
     pub own_by_tier: [u64; 5],
     /// With the method anywhere on the stack.
     pub total: u64,
-    /// In tier 0 or 1, or in the VM on behalf of its frame.
+    /// In tier 0 or 1, with the method handles that it calls there, or in the VM on behalf of its tier 2 code.
     pub unoptimized: u64,
 }
 
@@ -63,11 +63,13 @@ impl Times {
             let frames: Vec<_> = stack.frames.iter().map(|&index| model.samples.frames[index as usize]).collect();
             times.total += count;
             *times.by_activity.entry(stack.activity).or_default() += count;
-            times.add_users(model, &frames, count);
-            match stack.activity {
-                Activity::Collector => times.add_collection(&frames, count),
-                activity => times.add(&frames, activity, count),
+            if stack.activity == Activity::Collector {
+                times.add_collection(&frames, count);
+            } else {
+                times.add_to_tables(&frames, stack.activity, count);
+                times.add_to_causes(model, &frames, stack.activity, count);
             }
+            times.add_users(model, &frames, count);
         }
         (times.total > 0).then_some(times)
     }
@@ -117,10 +119,8 @@ impl Times {
         }
     }
 
-    fn add(&mut self, frames: &[Frame], activity: Activity, count: u64) {
-        let mut machine_frames = machine_frames(frames);
-        let Some(top) = machine_frames.next() else { return };
-        let (innermost, compiled) = (top[0], top[top.len() - 1].method);
+    fn add_to_tables(&mut self, frames: &[Frame], activity: Activity, count: u64) {
+        let Some(&innermost) = frames.first() else { return };
         let tier = innermost.tier.map(|tier| usize::from(tier.min(2)));
         if activity == Activity::Java {
             self.by_tier[tier.unwrap_or(2)] += count;
@@ -133,19 +133,31 @@ impl Times {
         for method in frames.iter().map(|frame| frame.method).collect::<HashSet<_>>() {
             self.methods.entry(method).or_default().total += count;
         }
-        if tier < Some(2) || activity == Activity::Runtime {
-            self.methods.entry(compiled).or_default().unoptimized += count;
-        }
+    }
 
+    fn add_to_causes(&mut self, model: &Model, frames: &[Frame], activity: Activity, count: u64) {
+        // Only tier 2 sees through a method handle, so time in its adapters is the price of a caller's lower tier.
+        let owner = frames.iter().find(|frame| !model[frame.method].is_adapter());
+        if let Some(owner) = owner.filter(|owner| matches!(owner.tier, Some(0 | 1))) {
+            self.methods.entry(owner.method).or_default().unoptimized += count;
+            if model[frames[0].method].is_adapter() {
+                return;
+            }
+        }
+        let mut machine_frames = machine_frames(frames);
+        let Some(top @ [.., compiled]) = machine_frames.next() else { return };
+        if activity == Activity::Runtime && compiled.tier == Some(2) {
+            self.methods.entry(compiled.method).or_default().unoptimized += count;
+        }
         for (depth, frame) in top.iter().enumerate() {
             if let Some(site) = self.site(top, depth) {
                 site.within += count;
                 site.own += if depth == 0 { count } else { 0 };
-                *self.bodies.entry((compiled, frame.method)).or_default() += count;
+                *self.bodies.entry((compiled.method, frame.method)).or_default() += count;
             }
         }
         if let Some(site) = machine_frames.next().and_then(|caller| self.site(caller, 0)) {
-            *site.callees.entry(compiled).or_default() += count;
+            *site.callees.entry(compiled.method).or_default() += count;
         }
     }
 }

@@ -1,4 +1,3 @@
-import java.util.List;
 import java.util.Random;
 import java.util.function.IntUnaryOperator;
 
@@ -8,11 +7,11 @@ public class Rules {
         int score(int[] readings);
     }
 
-    static final List<Rule> RULES = List.of(
+    static final Rule[] RULES = {
         a -> sum(a, r -> r & 1), a -> sum(a, r -> r >> 8), a -> sum(a, r -> r % 3), a -> sum(a, r -> r ^ 21),
         a -> sum(a, r -> Math.min(r, 90)), a -> sum(a, r -> Math.max(r, 10)), a -> sum(a, r -> r * 5),
         a -> sum(a, r -> r / 7), a -> sum(a, r -> r | 64), a -> sum(a, r -> r << 2),
-        a -> sum(a, r -> Math.abs(r - 500)), a -> sum(a, r -> 1000 - r));
+        a -> sum(a, r -> Math.abs(r - 500)), a -> sum(a, r -> 1000 - r)};
 
     static int sum(int[] readings, IntUnaryOperator score) {
         int sum = 0;

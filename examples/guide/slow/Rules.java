@@ -1,4 +1,3 @@
-import java.util.List;
 import java.util.Random;
 
 /** Scores readings by a list of rules. */
@@ -7,14 +6,14 @@ public class Rules {
         int score(int reading);
     }
 
-    static final List<Rule> RULES = List.of(
+    static final Rule[] RULES = {
         r -> r & 1, r -> r >> 8, r -> r % 3, r -> r ^ 21, r -> Math.min(r, 90), r -> Math.max(r, 10),
-        r -> r * 5, r -> r / 7, r -> r | 64, r -> r << 2, r -> Math.abs(r - 500), r -> 1000 - r);
+        r -> r * 5, r -> r / 7, r -> r | 64, r -> r << 2, r -> Math.abs(r - 500), r -> 1000 - r};
 
     static long total(int[] readings) {
         long total = 0;
-        for (Rule rule : RULES) {
-            for (int reading : readings) total += rule.score(reading);
+        for (int reading : readings) {
+            for (Rule rule : RULES) total += rule.score(reading);
         }
         return total;
     }

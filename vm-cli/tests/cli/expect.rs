@@ -20,7 +20,7 @@ fn assert_unmet(expectation: &str, reason: &str) {
 #[test]
 fn compiled() {
     assert_met("compiled:Explained::busy,compiled:Explained::loop*");
-    assert_unmet("compiled:Explained::warm", "Explained::warm stayed in tier 1: it was called 300 times");
+    assert_unmet("compiled:Explained::warm", "Explained::warm stayed in tier 1: tiers 0 and 1 counted 300 calls");
     assert_unmet("compiled:Explained::unused", "it never ran");
 }
 

@@ -75,10 +75,13 @@ fn a_crowded_call_lists_its_receivers() {
 #[test]
 fn a_method_without_tier_2_code_says_why() {
     assert_has(explanation_of("unused"), &["was never compiled: it never ran"]);
-    assert_has(explanation_of("cold"), &["was never compiled: it was called 3 times; tier 1 takes at least 100 calls"]);
+    assert_has(
+        explanation_of("cold"),
+        &["was never compiled: tiers 0 and 1 counted 3 calls, and tier 1 takes at least 100 calls"],
+    );
     assert_has(
         explanation_of("warm"),
-        &["stayed in tier 1: it was called 300 times; tier 2 takes at least 5,000 calls"],
+        &["stayed in tier 1: tiers 0 and 1 counted 300 calls, and tier 2 takes at least 5,000 calls"],
     );
     for (options, why) in [
         ("--explain Explained::twice", "reached tier 2 only as part of Explained::busy"),

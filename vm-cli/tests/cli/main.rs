@@ -2,11 +2,13 @@
 
 mod allocations;
 mod bad_input;
+mod browser;
 mod cost_table;
 mod expansions;
 mod expect;
 mod explain;
 mod failures;
+mod guide;
 mod heap_profile;
 mod home;
 mod jit_log;
@@ -14,6 +16,7 @@ mod launcher;
 mod loops;
 mod perf_map;
 mod profile;
+mod report;
 mod revisions;
 mod saved_logs;
 #[path = "../support/mod.rs"]

@@ -97,7 +97,8 @@ fn a_diff_lists_the_decisions_that_changed_hottest_first() {
         &[
             "Explained::busy (Explained.java:15)\n  old  Explained::twice inlined: ",
             "\n  new  Explained::twice not inlined: matches --dont-inline\n",
-            "Explained::busy (Explained.java:12)\n  old  new Explained$Point removed: it never escapes\n  new  new Explained$Point kept",
+            "Explained::busy (Explained.java:12)\n  old  new Explained$Point removed: it never escapes\n",
+            "\n  new  new Explained$Point kept: ",
         ],
     );
     assert!(!outcome.stdout.contains("Explained::loop"), "{}", outcome.stdout);

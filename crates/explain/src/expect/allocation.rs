@@ -98,7 +98,7 @@ impl Search<'_, '_> {
     fn visit_callee(&mut self, callee: MethodId, route: &[String]) {
         let run = self.run;
         let own = || run.instances(callee).iter().filter(|instance| !instance.is_inlined());
-        if own().all(|instance| instance.code.osr_bci.is_some()) {
+        if !own().any(|instance| instance.code.is_entry()) {
             let doubt =
                 format!("what {} allocates cannot be known, since it {}", run.name(callee), run.standing(callee));
             self.report(doubt.into(), route);

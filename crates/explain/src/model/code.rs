@@ -113,6 +113,12 @@ impl Call {
         (1.0 - self.targets.iter().filter_map(|target| target.share).sum::<f32>()).max(0.0)
     }
 
+    /// The part of the calls that is not inlined.
+    pub fn real_share(&self) -> f32 {
+        let inlined = self.targets.iter().filter(|target| target.body.is_some());
+        (1.0 - inlined.map(|target| target.share.unwrap_or(1.0)).sum::<f32>()).max(0.0)
+    }
+
     pub fn profiled_calls(&self) -> f64 {
         self.receivers.iter().map(|receiver| receiver.count as f64).sum::<f64>() + self.other_receivers as f64
     }

@@ -57,9 +57,10 @@ impl Line {
     }
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Deserialize)]
 pub struct Start {
     pub format: u32,
+    #[serde(default)]
     pub vm_version: String,
 }
 

@@ -82,6 +82,11 @@ impl Method {
         crate::words::is_in_jdk(&self.class)
     }
 
+    /// Whether it is part of the way from a method handle's caller to its target.
+    pub fn is_adapter(&self) -> bool {
+        self.class.starts_with("java.lang.invoke.")
+    }
+
     /// Its last compiles, but for loops that were compiled by themselves before the whole method was.
     pub fn final_codes(&self) -> impl Iterator<Item = &Code> {
         let whole = self.codes.iter().find(|code| code.is_entry()).map_or(0, |code| code.serial);
@@ -136,7 +141,7 @@ impl Model {
 
     pub fn is_overloaded(&self, method: MethodId) -> bool {
         let Method { class, name, .. } = &self[method];
-        self.overloads[&*format!("{class}::{name}")].len() > 1
+        self.overloads.get(&*format!("{class}::{name}")).is_some_and(|overloads| overloads.len() > 1)
     }
 
     pub fn deopt_sites(&self) -> impl Iterator<Item = &DeoptSite> {

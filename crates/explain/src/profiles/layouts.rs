@@ -3,13 +3,16 @@
 use rung_events::{ClassLayout, FieldLayout, Layouts, Merge, Ownership};
 
 use super::size;
-use crate::near::matches_no_class;
+use crate::near;
 use crate::words::{Lines, counted, grouped};
 
 pub fn write(lines: &mut Lines, layouts: &Layouts) {
     layouts.classes.iter().for_each(|layout| class(lines, layout));
     for pattern in &layouts.unmatched {
-        lines.push(0, format!("warning: --print-layout '{pattern}' {}", matches_no_class(pattern, &layouts.loaded)));
+        lines.push(
+            0,
+            format!("warning: --print-layout '{pattern}' {}", near::matches_no_class(pattern, &layouts.loaded)),
+        );
     }
 }
 

@@ -6,15 +6,13 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::methods::Listed;
+use super::{INLINED, NOT_JAVA};
 use crate::model::MethodId;
 use crate::model::lines::Activity;
 use crate::run::Run;
 
 /// The frames with the fewest samples give way.
 const MOST_FRAMES: usize = 30_000;
-/// After the three tiers, as the page's script numbers them.
-const INLINED: u8 = 3;
-const NOT_JAVA: u8 = 4;
 
 #[derive(Default, Serialize)]
 pub struct Flame {
@@ -51,7 +49,7 @@ pub fn build(run: &Run<'_>, listed: &Listed) -> Flame {
     let nodes = tree(run);
     let mut weights: Vec<_> = nodes.iter().map(Node::weight).collect();
     weights.sort_unstable_by(|a, b| b.cmp(a));
-    let too_few = weights.get(MOST_FRAMES).map_or(0, |&weight| weight.min(weights[0] - 1));
+    let too_few = weights.get(MOST_FRAMES).map_or(0, |&weight| weight.min(weights[0].saturating_sub(1)));
 
     let (mut flame, mut names, mut pending) = (Flame::default(), HashMap::new(), vec![(0, &nodes[0])]);
     while let Some((depth, node)) = pending.pop() {

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::Budget;
+use super::texts::{TextId, Texts};
+use super::{Budget, NOT_JAVA};
 use crate::findings::Finding;
 use crate::model::{Instance, MethodId};
 use crate::remarks::{self, Remark, Tone};
@@ -23,12 +24,15 @@ pub struct Method {
     pub id: MethodId,
     name: String,
     pub line: Option<u16>,
-    standing: String,
-    tier: u8,
+    standing: TextId,
+    /// The tier that it reached, unless it is native.
+    kind: u8,
     own: f32,
     total: f32,
     /// Which of its compiles the remarks and the tree are about.
     shown: Option<String>,
+    /// The method whose machine code has that compile, if it is another.
+    host: Option<Link>,
     /// The share of the time on each line, or on each instruction if it has no lines.
     pub lines: Vec<(u16, f32)>,
     pub remarks: Vec<ShownRemark>,
@@ -43,27 +47,26 @@ pub struct ShownRemark {
     pub line: Option<u16>,
     bci: u16,
     tone: Tone,
-    text: String,
-    details: Vec<String>,
-    advice: Option<String>,
-    inside: Option<String>,
-    inside_line: Option<u16>,
-    method: Option<usize>,
+    text: TextId,
+    details: Vec<TextId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<TextId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inside: Option<Link>,
 }
 
+/// Its text, the method's place in the list and a line. The script makes no link to a place past the list's end.
 #[derive(Serialize)]
-struct TreeRow {
-    depth: usize,
-    label: String,
-    callee: String,
-    method: Option<usize>,
-    tone: Tone,
-    verdict: String,
-}
+struct Link(TextId, Option<usize>, Option<u16>);
+
+/// Depth, line, callee, tone and verdict.
+#[derive(Serialize)]
+struct TreeRow(usize, TextId, Link, Tone, TextId);
 
 /// The methods that have room in the page, hottest first.
 pub struct Listed {
     pub methods: Vec<Method>,
+    pub texts: Texts,
     pub left_out: u64,
     positions: HashMap<MethodId, usize>,
 }
@@ -72,7 +75,7 @@ impl Listed {
     pub fn choose(run: &Run<'_>, findings: &[Finding]) -> Self {
         let ranked = rank(run, findings);
         let positions = ranked.iter().enumerate().map(|(position, &id)| (id, position)).collect();
-        let mut listed = Self { methods: Vec::new(), left_out: 0, positions };
+        let mut listed = Self { methods: Vec::new(), texts: Texts::default(), left_out: 0, positions };
         let mut lines = HashMap::<_, Vec<_>>::new();
         if let Some(times) = &run.times {
             for (place, &count) in &times.lines {
@@ -85,22 +88,13 @@ impl Listed {
         let (mut budget, mut code_budget) = (Budget(METHOD_BYTES), Budget(CODE_BYTES));
         for &id in &ranked {
             let mut method = listed.describe(run, id, lines.remove(&id).unwrap_or_default());
-            if !budget.fits(&method) {
+            if !budget.fits(&(&method, listed.texts.take_new())) {
                 break;
             }
             method.code = Some(listing(run, id)).filter(|code| code_budget.fits(code)).unwrap_or_default();
             listed.methods.push(method);
         }
-        // Links were made before it was known where the list would end.
-        let length = listed.methods.len();
-        listed.left_out = (ranked.len() - length) as u64;
-        listed.positions.retain(|_, position| *position < length);
-        for method in &mut listed.methods {
-            let links = method.remarks.iter_mut().map(|remark| &mut remark.method);
-            for link in links.chain(method.tree.iter_mut().map(|row| &mut row.method)) {
-                link.take_if(|position| *position >= length);
-            }
-        }
+        listed.left_out = (ranked.len() - listed.methods.len()) as u64;
         listed
     }
 
@@ -108,10 +102,11 @@ impl Listed {
         self.positions.get(&method).copied()
     }
 
-    fn describe(&self, run: &Run<'_>, id: MethodId, mut lines: Vec<(u16, f32)>) -> Method {
+    fn describe(&mut self, run: &Run<'_>, id: MethodId, mut lines: Vec<(u16, f32)>) -> Method {
         let instance = run.hottest_instance(id);
         let mut remarks = instance.map(|instance| remarks::of_instance(run, instance)).unwrap_or_default();
         remarks.extend(remarks::of_drops(run, id).into_iter().chain(remarks::of_deopts(run, id)));
+        let host = instance.filter(|instance| instance.is_inlined()).map(|instance| instance.code.method());
         let mut inner = HashMap::<_, usize>::new();
         remarks.retain(|remark| {
             let count = inner.entry(remark.line.ok_or(remark.bci)).or_default();
@@ -123,19 +118,22 @@ impl Listed {
             [time.own(), time.total].map(|count| times.share(count) as f32)
         });
         let [own, total] = shares.unwrap_or_default();
+        let is_native =
+            run.model[id].census.as_ref().is_some_and(|census| matches!(&*census.why.reason, "native" | "intrinsic"));
         lines.sort_by_key(|&(line, _)| line);
         Method {
             id,
             name: run.name(id),
             line: run.model[id].line.or(remarks.iter().find_map(|remark| remark.line)),
-            standing: run.standing(id),
-            tier: run.tier_reached(id),
+            standing: self.texts.id(run.standing(id)),
+            kind: if is_native { NOT_JAVA } else { run.tier_reached(id) },
             own,
             total,
             shown: instance.map(|instance| match instance.is_inlined() {
                 true => format!("its code as inlined into {}", run.short_name(instance.code.method())),
                 false => run.describe(instance.code),
             }),
+            host: host.map(|host| self.link(run.short_name(host), host, None)),
             lines,
             remarks: remarks.into_iter().map(|remark| self.show(run, remark)).collect(),
             tree: instance.map(|instance| self.tree(run, instance)).unwrap_or_default(),
@@ -145,15 +143,20 @@ impl Listed {
         }
     }
 
-    fn show(&self, run: &Run<'_>, remark: Remark) -> ShownRemark {
+    fn show(&mut self, run: &Run<'_>, remark: Remark) -> ShownRemark {
         let Remark { line, bci, inside, tone, text, details, advice } = remark;
-        let (method, inside_line) = (inside.and_then(|it| self.index_of(it.method)), inside.and_then(|it| it.line));
-        let inside = inside.map(|place| run.located(place));
-        ShownRemark { line, bci, tone, text, details, advice, inside, inside_line, method }
+        let inside = inside.map(|place| self.link(run.located(place), place.method, place.line));
+        let details = details.into_iter().map(|detail| self.texts.id(detail)).collect();
+        let advice = advice.map(|advice| self.texts.id(advice));
+        ShownRemark { line, bci, tone, text: self.texts.id(text), details, advice, inside }
+    }
+
+    fn link(&mut self, text: String, method: MethodId, line: Option<u16>) -> Link {
+        Link(self.texts.id(text), self.index_of(method), line)
     }
 
     /// Depth first. A tree with too many calls loses its deepest levels.
-    fn tree(&self, run: &Run<'_>, root: Instance<'_>) -> Vec<TreeRow> {
+    fn tree(&mut self, run: &Run<'_>, root: Instance<'_>) -> Vec<TreeRow> {
         let depth_of = |instance: Instance<'_>| instance.body().depth - root.body().depth;
         let mut depths: Vec<_> =
             root.subtree().flat_map(|it| it.body().calls.iter().map(move |_| depth_of(it))).collect();
@@ -171,14 +174,10 @@ impl Listed {
             let share = target.share.map(|share| format!("  {}", percent(share.into()).trim_start()));
             let inlined = target.body.map(|index| Instance { index, ..root });
             let is_cut = depth + 1 == levels && inlined.is_some_and(|inlined| !inlined.body().calls.is_empty());
-            rows.push(TreeRow {
-                depth,
-                label: line_or_bci(call.line, call.bci) + &share.unwrap_or_default(),
-                callee: run.short_name(target.method),
-                method: self.index_of(target.method),
-                tone: remarks::tone_of_target(call, target),
-                verdict: remarks::verdict(target) + if is_cut { ", with calls of its own" } else { "" },
-            });
+            let label = self.texts.id(line_or_bci(call.line, call.bci) + &share.unwrap_or_default());
+            let verdict = self.texts.id(remarks::verdict(target) + if is_cut { ", with calls of its own" } else { "" });
+            let callee = self.link(run.short_name(target.method), target.method, None);
+            rows.push(TreeRow(depth, label, callee, remarks::tone_of_target(call, target), verdict));
             pending.extend(inlined.filter(|_| !is_cut).into_iter().flat_map(targets_of));
         }
         rows
@@ -194,7 +193,7 @@ fn rank(run: &Run<'_>, findings: &[Finding]) -> Vec<MethodId> {
         let is_wanted = found.contains(&id) || time.total > 0 || run.tier_reached(id) > 0;
         // The JDK's methods would crowd out the program's own where no samples tell them apart.
         let is_own = !run.model[id].is_in_library();
-        let own = time.own().max(found.contains(&id).into());
+        let own = time.own().max((found.contains(&id) || run.model.listings.contains_key(&id)).into());
         is_wanted.then_some((own, found.contains(&id), time.total, is_own, counted as u64))
     };
     let mut ranked: Vec<_> = run.model.ids().filter_map(|id| Some((std::cmp::Reverse(weight(id)?), id))).collect();

@@ -1,12 +1,13 @@
 //! `--report`: one HTML page that needs no other file.
 //!
 //! The page is a fixed frame and script with the run's facts as JSON. The script builds only what is in view, so a
-//! large run opens as fast as a small one. Each kind of fact has a budget of bytes, which the hottest methods get first.
+//! large run opens quickly. Each kind of fact has a budget of bytes, which the hottest methods get first.
 
 mod files;
 mod flame;
 mod methods;
 mod sources;
+mod texts;
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -20,7 +21,10 @@ use crate::run::Run;
 use crate::summary;
 use crate::words::{counted, fine_percent, grouped};
 
-const MOST_FINDINGS: usize = 8;
+const MOST_FINDINGS: usize = 5;
+/// Kinds of code after the three tiers, as the page's script numbers them.
+const INLINED: u8 = 3;
+const NOT_JAVA: u8 = 4;
 
 const SCRIPT: &str = concat!(
     include_str!("script/common.js"),
@@ -107,6 +111,7 @@ fn data(run: &Run<'_>, title: &str, sources: &mut sources::Sources) -> serde_jso
         "findings": findings.iter().map(finding).collect::<Vec<_>>(),
         "notes": notes,
         "methods": listed.methods,
+        "texts": listed.texts.all,
         "files": files,
         "no_code": no_code,
         "timeline": run.model.timeline,
@@ -125,6 +130,8 @@ fn figures(run: &Run<'_>) -> Vec<(String, String)> {
     let counts =
         [("tier 2 compiles", total.tier2), ("deoptimizations", total.deopts), ("collections", total.collections)];
     figures.extend(counts.map(|(name, count)| (name.to_owned(), grouped(count))));
-    figures.extend(run.model.exit.map(|exit| ("exit status".to_owned(), exit.status.to_string())));
+    figures.extend(
+        run.model.exit.filter(|exit| exit.status != 0).map(|exit| ("exit status".to_owned(), exit.status.to_string())),
+    );
     figures
 }

@@ -85,6 +85,13 @@ fn findings_are_ranked_by_the_samples_that_fall_on_them() {
 }
 
 #[test]
+fn a_call_that_is_inlined_for_all_its_receivers_is_no_finding() {
+    let tested = with(call("A::x", 2, "hot"), json!({"binding": "guarded", "share": 0.99, "others": "call"}));
+    let lines = [compile("A::hot", 1), tested, frame(0, "A::hot", 2, 2), sample(1000, "java", &[0])];
+    assert_eq!(findings(&model(lines)), ["No call, allocation or deoptimization stands out."]);
+}
+
+#[test]
 fn a_finding_in_the_class_library_names_the_program_s_line_and_asks_for_no_edit() {
     let grow = "java.util.ArrayList::grow";
     let frames = [frame(0, grow, 7, 2), frame(1, "java.util.ArrayList::add", 8, 2), frame(2, "A::fill", 9, 2)];

@@ -1,5 +1,8 @@
 mod answers;
 
+use std::fs::File;
+use std::time::Duration;
+
 use rung_events::*;
 use serde_json::{Value, json};
 

@@ -28,13 +28,17 @@ const withoutPackage = (name) => name.replace(/^[^:]*\./, "");
 
 /** A link to a method, or plain text if the report has no room for that method. */
 function methodLink(text, method, line) {
-  if (method === null) return element("span", "dim", text);
+  if (!data.methods[method]) return element("span", "dim", text);
   const link = element("a", "", text);
   link.href = line ? `#m${method}:${line}` : `#m${method}`;
   return link;
 }
 
-function detailsAndAdvice({ details, advice }) {
+const textOf = (id) => data.texts[id] ?? null;
+
+const sharedLink = ([text, method, line]) => methodLink(textOf(text), method, line);
+
+function detailsAndAdvice(details, advice) {
   return [details.length > 0 && element("div", "details", details.join("\n")), advice && element("div", "advice", advice)];
 }
 

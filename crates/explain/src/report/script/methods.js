@@ -12,7 +12,7 @@ const methods = (() => {
   function listRow(index) {
     const method = data.methods[index];
     const name = element("span", "name", withoutPackage(method.name));
-    const row = element("div", "", element("span", "share", percent(method.own)), element("i", `t${method.tier}`), name);
+    const row = element("div", "", element("span", "share", percent(method.own)), element("i", `t${method.kind}`), name);
     Object.assign(row, { title: method.name, role: "option", tabIndex: -1, onclick: () => choose(index) });
     return row;
   }
@@ -33,12 +33,10 @@ const methods = (() => {
   }
 
   function search(words) {
-    const textOf = (method) => {
-      const remarks = method.remarks.flatMap((remark) => [remark.text, remark.inside, ...remark.details]);
-      return (method.searchText ??= [method.name, method.standing, ...remarks].join("\n").toLowerCase());
-    };
+    const remarksOf = (method) => method.remarks.flatMap((remark) => [remark.text, ...remark.details]).map(textOf);
+    const allOf = (method) => (method.all ??= [method.name, textOf(method.standing), ...remarksOf(method)].join("\n").toLowerCase());
     const hasAll = (text) => words.every((word) => text.includes(word));
-    const found = [...data.methods.keys()].filter((index) => words.length === 0 || hasAll(textOf(data.methods[index])));
+    const found = [...data.methods.keys()].filter((index) => words.length === 0 || hasAll(allOf(data.methods[index])));
     const isNamed = (index) => hasAll(data.methods[index].name.toLowerCase());
     listed = [...found.filter(isNamed), ...found.filter((index) => !isNamed(index))];
     byId("method-count").textContent = words.length > 0 ? `${listed.length} found` : `${listed.length}, hottest first`;
@@ -53,7 +51,7 @@ const methods = (() => {
     chosen = { method: index, line, tab };
     byId("method-name").textContent = method.name;
     const time = method.total ? `${percent(method.own) || "0%"} of the time, ${percent(method.total)} with its callees. ` : "";
-    byId("method-standing").textContent = `${time}It ${method.standing}.`;
+    byId("method-standing").textContent = `${time}It ${textOf(method.standing)}.`;
     for (const name of tabs) Object.assign(byId(`tab-${name}`), { ariaSelected: name === tab, tabIndex: name === tab ? 0 : -1 });
     fill(view, views[tab](method));
     view.scrollTop = (view.querySelector(".target")?.offsetTop ?? 0) - view.clientHeight / (line ? 3 : 8);
@@ -71,8 +69,9 @@ const methods = (() => {
   }
 
   function remarkBox(remark) {
-    const inside = remark.inside && element("span", "", "in ", methodLink(remark.inside, remark.method, remark.inside_line), ": ");
-    return element("div", `remark ${remark.tone}`, inside, element("span", "text", remark.text), ...detailsAndAdvice(remark));
+    const inside = remark.inside ? element("span", "", "in ", sharedLink(remark.inside), ": ") : null;
+    const rest = detailsAndAdvice(remark.details.map(textOf), textOf(remark.advice));
+    return element("div", `remark ${remark.tone}`, inside, element("span", "text", textOf(remark.text)), ...rest);
   }
 
   /** The whole file with the remarks of all its methods; without the text, the method's own annotated lines. */
@@ -103,8 +102,8 @@ const methods = (() => {
 
   function inliningView(method) {
     if (method.tree.length === 0) return [element("p", "", method.shown ? "It makes no calls." : "It has no tier 2 code.")];
-    const rows = method.tree.map(({ depth, label, callee, method: target, tone, verdict }) => {
-      const parts = [element("span", "dim", `${label}  `), methodLink(callee, target), element("span", "text", `  ${verdict}`)];
+    const rows = method.tree.map(([depth, label, callee, tone, verdict]) => {
+      const parts = [element("span", "dim", `${textOf(label)}  `), sharedLink(callee), element("span", "text", `  ${textOf(verdict)}`)];
       const call = element("div", `call ${tone}`, ...parts);
       call.style.paddingLeft = `${1 + 1.6 * depth}em`;
       return call;
@@ -113,9 +112,12 @@ const methods = (() => {
   }
 
   function codeView(method) {
-    if (method.code.length === 0) return [element("p", "", data.no_code)];
+    const host = method.host ? [element("p", "", "Its hottest code is part of that of ", sharedLink(method.host), ".")] : [];
+    if (method.code.length === 0) return method.host ? host : [element("p", "", data.no_code)];
     const most = Math.max(...method.code.map(([share]) => share));
-    return method.code.map(([share, text]) => row(share, most, "", element("span", text.startsWith(";") ? "dim" : "", text)));
+    const rows = method.code.map(([share, text]) => row(share, most, "", element("span", text.startsWith(";") ? "dim" : "", text)));
+    rows[method.code.findIndex(([share]) => share === most)].classList.add("target");
+    return [...host, ...rows];
   }
 
   function step(by) {
@@ -145,6 +147,7 @@ const methods = (() => {
 
   return {
     search,
+    choose,
     focusList: () => step(0),
     /** Brings a method's source into view. */
     open(index, line) {

@@ -8,7 +8,7 @@ fill(
   byId("finding-list"),
   data.findings.map((finding) => {
     const place = finding.place && methodLink(finding.place, finding.method, finding.line);
-    const text = element("div", "", element("strong", "", finding.title), place, element("div", "", finding.text), ...detailsAndAdvice(finding));
+    const text = element("div", "", element("strong", "", finding.title), place, element("div", "", finding.text), ...detailsAndAdvice(finding.details, finding.advice));
     return element("li", "", element("span", "share", percent(finding.share)), text);
   }),
 );
@@ -42,4 +42,5 @@ addEventListener("hashchange", followLink);
 // A link to where the address already points changes no hash.
 addEventListener("click", (event) => event.target.hash === location.hash && followLink());
 search();
+if (data.findings.length > 0) methods.choose(data.findings[0].method, data.findings[0].line);
 followLink();
