@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rung_explain::{Colours, Questions, Report, takes_colour};
 use rung_java_home::Jdk;
 
-use crate::args::{CommandLine, Target};
+use crate::args::{CommandLine, Flags, Target};
 use crate::error::{Error, Result};
 use crate::{jdk, print_to};
 
@@ -40,6 +40,10 @@ pub fn answer_from_logs(command_line: &CommandLine) -> Result<ExitCode> {
             "Record a run with --jit-log FILE, and then read that with --from-log FILE or --diff-log OLD NEW.",
         ));
     }
+    if let Some(option) = option_for_a_run(flags) {
+        let remedy = "A saved log answers --explain, --expect, --profile and --report.";
+        return Err(Error::new(format!("{option} needs a running program"), remedy));
+    }
     let colours = Colours { answers: takes_colour(&stdout()), warnings: takes_colour(&stderr()) };
     let has_questions = !flags.explain.is_empty() || !flags.expect.is_empty() || flags.report.is_some();
     let answers = match (&flags.from_log, &flags.diff_log[..]) {
@@ -59,6 +63,24 @@ pub fn answer_from_logs(command_line: &CommandLine) -> Result<ExitCode> {
     print_to(stdout(), &answers.text);
     print_to(stderr(), &answers.warnings);
     Ok(answers.status.into())
+}
+
+/// The first option that would print or write something about a run, but cannot about its log.
+fn option_for_a_run(flags: &Flags) -> Option<&'static str> {
+    let options = [
+        ("--print-compilation", flags.print_compilation),
+        ("--print-inlining", flags.print_inlining),
+        ("--print-optimizations", flags.print_optimizations),
+        ("--print-deopt", flags.print_deopt),
+        ("--print-gc", flags.print_gc),
+        ("--print-assembly", !flags.print_assembly.is_empty()),
+        ("--print-ir", !flags.print_ir.is_empty()),
+        ("--print-layout", !flags.print_layout.is_empty()),
+        ("--alloc-profile", flags.alloc_profile),
+        ("--collapsed-stacks", flags.collapsed_stacks.is_some()),
+        ("--jit-log", flags.jit_log.is_some()),
+    ];
+    options.into_iter().find_map(|(option, is_given)| is_given.then_some(option))
 }
 
 fn report(path: &Path, command_line: &CommandLine, jdk: Option<&Jdk>) -> Result<Arc<Report>> {

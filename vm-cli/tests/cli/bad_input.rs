@@ -57,6 +57,7 @@ fn a_question_that_cannot_be_answered_stops_the_program_from_starting() {
     ] {
         assert_refused(rung().arg("-cp").arg(&*CLASSES).args(options.split(' ')).args(["Ending", "return"]), &parts);
     }
+    assert_refused(rung().args(["--from-log", "log", "--alloc-profile"]), &["--alloc-profile needs a running program"]);
     assert_refused(rung().args(["--diff-log", "old.jsonl"]), &["--diff-log OLD NEW"]);
     assert_refused(rung().args(["--diff-log", "/no/old", "/no/new"]), &["cannot read the log '/no/old'"]);
 }

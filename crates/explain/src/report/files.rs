@@ -10,7 +10,7 @@ use super::sources::{Sources, source_path};
 use crate::run::Run;
 
 const WHOLE_FILE_BYTES: usize = 2 << 20;
-const EXCERPT_BYTES: usize = 3 << 19;
+const EXCERPT_BYTES: usize = 1 << 20;
 /// Lines before and after each one that has a remark or samples.
 const CONTEXT: usize = 2;
 

@@ -12,11 +12,13 @@ use crate::remarks::{self, Remark, Tone};
 use crate::run::{Run, line_or_bci};
 use crate::words::percent;
 
-const METHOD_BYTES: usize = 3 << 20;
+const METHOD_BYTES: usize = 2 << 20;
+/// For further methods, which have no trees and no remarks from inside their callees.
+const BRIEF_METHOD_BYTES: usize = 2 << 20;
 const CODE_BYTES: usize = 1 << 20;
 /// The remarks from inside what one line has inlined. The inlining tree leads to the rest.
 const MOST_INNER_REMARKS: usize = 4;
-const MOST_CALLS: usize = 300;
+const MOST_CALLS: usize = 150;
 
 #[derive(Serialize)]
 pub struct Method {
@@ -36,7 +38,7 @@ pub struct Method {
     /// The share of the time on each line, or on each instruction if it has no lines.
     pub lines: Vec<(u16, f32)>,
     pub remarks: Vec<ShownRemark>,
-    tree: Vec<TreeRow>,
+    tree: Option<Vec<TreeRow>>,
     code: Vec<(f32, String)>,
     pub file: Option<usize>,
     pub no_source: Option<String>,
@@ -85,11 +87,14 @@ impl Listed {
                     .push((place.line.unwrap_or(place.bci), times.share(count) as f32));
             }
         }
-        let (mut budget, mut code_budget) = (Budget(METHOD_BYTES), Budget(CODE_BYTES));
+        let (mut budget, mut is_brief, mut code_budget) = (Budget(METHOD_BYTES), false, Budget(CODE_BYTES));
         for &id in &ranked {
-            let mut method = listed.describe(run, id, lines.remove(&id).unwrap_or_default());
+            let mut method = listed.describe(run, id, lines.remove(&id).unwrap_or_default(), is_brief);
             if !budget.fits(&(&method, listed.texts.take_new())) {
-                break;
+                if is_brief {
+                    break;
+                }
+                (budget, is_brief) = (Budget(BRIEF_METHOD_BYTES), true);
             }
             method.code = Some(listing(run, id)).filter(|code| code_budget.fits(code)).unwrap_or_default();
             listed.methods.push(method);
@@ -102,7 +107,7 @@ impl Listed {
         self.positions.get(&method).copied()
     }
 
-    fn describe(&mut self, run: &Run<'_>, id: MethodId, mut lines: Vec<(u16, f32)>) -> Method {
+    fn describe(&mut self, run: &Run<'_>, id: MethodId, mut lines: Vec<(u16, f32)>, is_brief: bool) -> Method {
         let instance = run.hottest_instance(id);
         let mut remarks = instance.map(|instance| remarks::of_instance(run, instance)).unwrap_or_default();
         remarks.extend(remarks::of_drops(run, id).into_iter().chain(remarks::of_deopts(run, id)));
@@ -111,7 +116,7 @@ impl Listed {
         remarks.retain(|remark| {
             let count = inner.entry(remark.line.ok_or(remark.bci)).or_default();
             *count += usize::from(remark.inside.is_some());
-            remark.inside.is_none() || *count <= MOST_INNER_REMARKS
+            remark.inside.is_none() || (!is_brief && *count <= MOST_INNER_REMARKS)
         });
         let shares = run.times.as_ref().map(|times| {
             let time = times.of_method(id);
@@ -136,7 +141,7 @@ impl Listed {
             host: host.map(|host| self.link(run.short_name(host), host, None)),
             lines,
             remarks: remarks.into_iter().map(|remark| self.show(run, remark)).collect(),
-            tree: instance.map(|instance| self.tree(run, instance)).unwrap_or_default(),
+            tree: instance.filter(|_| !is_brief).map(|instance| self.tree(run, instance)),
             code: Vec::new(),
             file: None,
             no_source: None,

@@ -39,7 +39,10 @@ const textOf = (id) => data.texts[id] ?? null;
 const sharedLink = ([text, method, line]) => methodLink(textOf(text), method, line);
 
 function detailsAndAdvice(details, advice) {
-  return [details.length > 0 && element("div", "details", details.join("\n")), advice && element("div", "advice", advice)];
+  return [
+    details.length > 0 && element("div", "details", details.join("\n")),
+    advice && element("div", "advice", advice),
+  ];
 }
 
 /** Handles the keys that `actions` names, and leaves all others and all shortcuts to the browser. */

@@ -50,7 +50,10 @@ const flame = (() => {
 
   function describe(frame) {
     const kind = frame === root ? "" : `, ${KINDS[frame.kind]}`;
-    fill(byId("frame"), [methodLink(frame.text, frame.method), `${kind}: ${percent(frame.weight / root.weight)} of the time`]);
+    fill(byId("frame"), [
+      methodLink(frame.text, frame.method),
+      `${kind}: ${percent(frame.weight / root.weight)} of the time`,
+    ]);
   }
 
   function moveTo(frame) {

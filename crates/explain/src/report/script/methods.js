@@ -12,7 +12,13 @@ const methods = (() => {
   function listRow(index) {
     const method = data.methods[index];
     const name = element("span", "name", withoutPackage(method.name));
-    const row = element("div", "", element("span", "share", percent(method.own)), element("i", `t${method.kind}`), name);
+    const row = element(
+      "div",
+      "",
+      element("span", "share", percent(method.own)),
+      element("i", `t${method.kind}`),
+      name,
+    );
     Object.assign(row, { title: method.name, role: "option", tabIndex: -1, onclick: () => choose(index) });
     return row;
   }
@@ -34,7 +40,8 @@ const methods = (() => {
 
   function search(words) {
     const remarksOf = (method) => method.remarks.flatMap((remark) => [remark.text, ...remark.details]).map(textOf);
-    const allOf = (method) => (method.all ??= [method.name, textOf(method.standing), ...remarksOf(method)].join("\n").toLowerCase());
+    const allOf = (method) =>
+      (method.all ??= [method.name, textOf(method.standing), ...remarksOf(method)].join("\n").toLowerCase());
     const hasAll = (text) => words.every((word) => text.includes(word));
     const found = [...data.methods.keys()].filter((index) => words.length === 0 || hasAll(allOf(data.methods[index])));
     const isNamed = (index) => hasAll(data.methods[index].name.toLowerCase());
@@ -50,9 +57,12 @@ const methods = (() => {
     if (!method) return;
     chosen = { method: index, line, tab };
     byId("method-name").textContent = method.name;
-    const time = method.total ? `${percent(method.own) || "0%"} of the time, ${percent(method.total)} with its callees. ` : "";
+    const time = method.total
+      ? `${percent(method.own) || "0%"} of the time, ${percent(method.total)} with its callees. `
+      : "";
     byId("method-standing").textContent = `${time}It ${textOf(method.standing)}.`;
-    for (const name of tabs) Object.assign(byId(`tab-${name}`), { ariaSelected: name === tab, tabIndex: name === tab ? 0 : -1 });
+    for (const name of tabs)
+      Object.assign(byId(`tab-${name}`), { ariaSelected: name === tab, tabIndex: name === tab ? 0 : -1 });
     fill(view, views[tab](method));
     view.scrollTop = (view.querySelector(".target")?.offsetTop ?? 0) - view.clientHeight / (line ? 3 : 8);
     const row = markList();
@@ -86,7 +96,8 @@ const methods = (() => {
     const most = Math.max(...[...spots.values()].map(({ share }) => share));
     const rows = method.shown ? [element("p", "", `The remarks on this method are about ${method.shown}.`)] : [];
     if (!file) rows.push(element("p", "", method.no_source));
-    for (const [first, text] of file?.pieces ?? []) text.split("\n").forEach((line, offset) => (spot(first + offset).text = line));
+    for (const [first, text] of file?.pieces ?? [])
+      text.split("\n").forEach((line, offset) => (spot(first + offset).text = line));
 
     let previous = 0;
     for (const key of [...spots.keys()].sort((a, b) => a - b)) {
@@ -101,9 +112,15 @@ const methods = (() => {
   }
 
   function inliningView(method) {
-    if (method.tree.length === 0) return [element("p", "", method.shown ? "It makes no calls." : "It has no tier 2 code.")];
+    if (!method.shown) return [element("p", "", "It has no tier 2 code.")];
+    if (!method.tree) return [element("p", "", "The page has no room for its tree. --print-inlining shows it.")];
+    if (method.tree.length === 0) return [element("p", "", "It makes no calls.")];
     const rows = method.tree.map(([depth, label, callee, tone, verdict]) => {
-      const parts = [element("span", "dim", `${textOf(label)}  `), sharedLink(callee), element("span", "text", `  ${textOf(verdict)}`)];
+      const parts = [
+        element("span", "dim", `${textOf(label)}  `),
+        sharedLink(callee),
+        element("span", "text", `  ${textOf(verdict)}`),
+      ];
       const call = element("div", `call ${tone}`, ...parts);
       call.style.paddingLeft = `${1 + 1.6 * depth}em`;
       return call;
@@ -112,10 +129,14 @@ const methods = (() => {
   }
 
   function codeView(method) {
-    const host = method.host ? [element("p", "", "Its hottest code is part of that of ", sharedLink(method.host), ".")] : [];
+    const host = method.host
+      ? [element("p", "", "Its hottest code is part of that of ", sharedLink(method.host), ".")]
+      : [];
     if (method.code.length === 0) return method.host ? host : [element("p", "", data.no_code)];
     const most = Math.max(...method.code.map(([share]) => share));
-    const rows = method.code.map(([share, text]) => row(share, most, "", element("span", text.startsWith(";") ? "dim" : "", text)));
+    const rows = method.code.map(([share, text]) =>
+      row(share, most, "", element("span", text.startsWith(";") ? "dim" : "", text)),
+    );
     rows[method.code.findIndex(([share]) => share === most)].classList.add("target");
     return [...host, ...rows];
   }

@@ -2,13 +2,26 @@
 
 document.title = `Rung: ${data.title}`;
 byId("title").textContent = data.title;
-fill(byId("summary"), data.summary.map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value))));
-fill(byId("notes"), data.notes.map((note) => element("div", "", note)));
+fill(
+  byId("summary"),
+  data.summary.map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value))),
+);
+fill(
+  byId("notes"),
+  data.notes.map((note) => element("div", "", note)),
+);
 fill(
   byId("finding-list"),
   data.findings.map((finding) => {
     const place = finding.place && methodLink(finding.place, finding.method, finding.line);
-    const text = element("div", "", element("strong", "", finding.title), place, element("div", "", finding.text), ...detailsAndAdvice(finding.details, finding.advice));
+    const text = element(
+      "div",
+      "",
+      element("strong", "", finding.title),
+      place,
+      element("div", "", finding.text),
+      ...detailsAndAdvice(finding.details, finding.advice),
+    );
     return element("li", "", element("span", "share", percent(finding.share)), text);
   }),
 );

@@ -6,7 +6,8 @@
   const columnWidth = (WIDTH - LEFT - RIGHT) / intervals.length;
   const left = (index) => LEFT + index * columnWidth;
   const floor = (band) => (band + 1) * (BAND + GAP);
-  const seconds = (index) => (step * intervals.length < 2e6 ? `${(index * step) / 1e3} ms` : `${((index * step) / 1e6).toFixed(2)} s`);
+  const seconds = (index) =>
+    step * intervals.length < 2e6 ? `${(index * step) / 1e3} ms` : `${((index * step) / 1e6).toFixed(2)} s`;
   const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MB`;
   const mostOf = (measure) => Math.max(0, ...intervals.map(measure));
 
@@ -29,17 +30,21 @@
     intervals.forEach((interval, index) => {
       if (!interval[field]) return;
       const height = Math.max(2, (BAND * interval[field]) / most);
-      svg.append(shape("rect", { class: className, x: left(index), y: floor(band) - height, width: columnWidth * 0.85, height }));
+      svg.append(
+        shape("rect", { class: className, x: left(index), y: floor(band) - height, width: columnWidth * 0.85, height }),
+      );
     });
   }
 
-  [["tier1", "Tier 1 compiles", "t1"], ["tier2", "Tier 2 compiles", "t2"], ["deopts", "Deoptimizations", "t0"]].forEach(
-    ([field, name, className], band) => {
-      const most = mostOf((interval) => interval[field]);
-      label(band, name, most ? `up to ${most} in ${step / 1e3} ms` : "none");
-      bars(band, field, most, className);
-    },
-  );
+  [
+    ["tier1", "Tier 1 compiles", "t1"],
+    ["tier2", "Tier 2 compiles", "t2"],
+    ["deopts", "Deoptimizations", "t0"],
+  ].forEach(([field, name, className], band) => {
+    const most = mostOf((interval) => interval[field]);
+    label(band, name, most ? `up to ${most} in ${step / 1e3} ms` : "none");
+    bars(band, field, most, className);
+  });
 
   const largestHeap = mostOf((interval) => interval.used_before);
   label(3, "Heap around collections", largestHeap ? `up to ${megabytes(largestHeap)}` : "no collection");
