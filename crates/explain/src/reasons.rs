@@ -48,7 +48,11 @@ fn refusal(why: &Refusal) -> Reason {
         }
         Refusal::TooDeep { limit } => reason("too_deep", format!("deeper than --inline-depth {limit}")),
         Refusal::Recursive { limit } => reason("recursive", format!("recursive, past --inline-recursion {limit}")),
-        Refusal::Megamorphic { classes } => reason("megamorphic", format!("{classes} receivers, none stands out")),
+        Refusal::Megamorphic { classes } => {
+            // A profile has room for no more.
+            let more = if *classes >= 8 { " or more" } else { "" };
+            reason("megamorphic", format!("{classes}{more} receivers, none stands out"))
+        }
         Refusal::NoProfile => reason("no_profile", "too few calls to know the receiver"),
         Refusal::NeverRun => reason("never_run", "it has never run"),
         Refusal::Native => reason("native", "native"),

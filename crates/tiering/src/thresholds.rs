@@ -60,7 +60,7 @@ impl Thresholds {
     }
 
     /// The calls, or else the back edges, that take a method out of tier 0 or 1 when no queue raises the bar.
-    pub fn to_leave(&self, tier: u8, profiles: bool) -> Counts {
+    pub fn to_leave(self, tier: u8, profiles: bool) -> Counts {
         match tier {
             0 if profiles => Counts::new(self.cold.calls + self.warm.calls, self.cold.loops + self.warm.loops),
             0 => self.cold,
