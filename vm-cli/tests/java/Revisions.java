@@ -11,6 +11,7 @@ public class Revisions {
 
     static final Step[] STEPS = {new Add(), new Twice(), new Flip()};
     static volatile boolean isDone;
+    static volatile int firstStep;
 
     static int fold(Step step) {
         int sum = 0;
@@ -25,13 +26,12 @@ public class Revisions {
         while (!isDone) check(adding() == 5050 && doubling() == 9900);
     }
 
-    /** One endless frame, whose receivers are of three classes and then of one. */
+    /** One endless frame, whose receivers are of three classes and then of one. No branch shows the change. */
     static void narrowing() {
-        Step[] steps = STEPS.clone();
+        int[] results = {6, 10, -6};
         for (long i = 0; !isDone; i++) {
-            if (i == 3_000_000) steps[0] = steps[1] = steps[2];
-            int at = (int) (i % 3);
-            check(steps[at].next(5) == (i >= 3_000_000 || at == 2 ? -6 : at == 0 ? 6 : 10));
+            int at = Math.max((int) (i % 3), firstStep);
+            check(STEPS[at].next(5) == results[at]);
         }
     }
 
@@ -43,6 +43,8 @@ public class Revisions {
         try {
             for (int found = 0; found < words.length; Thread.sleep(50)) {
                 String text = Files.readString(Path.of(log));
+                // Only once tier 2 has compiled for all three, however long that takes.
+                if (text.contains("\"caller\":\"Revisions::narrowing\"")) firstStep = 2;
                 for (found = 0; found < words.length && text.contains(words[found]); ) found++;
             }
         } catch (IOException | InterruptedException e) {
