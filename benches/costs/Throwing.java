@@ -21,6 +21,7 @@ public final class Throwing extends Chosen {
 
     /** An exception that nothing keeps needs no trace. */
     private Exception kept;
+    private final int[] table = new int[1];
 
     public Throwing(String[] words) {
         super(words);
@@ -58,6 +59,17 @@ public final class Throwing extends Chosen {
                         sum += fresh(i);
                     } catch (IllegalStateException e) {
                         kept = e;
+                        sum++;
+                    }
+                }
+                return sum;
+            };
+            case "failed-check" -> () -> {
+                long sum = 0;
+                for (int i = 0; i < COUNT; i++) {
+                    try {
+                        sum += table[i];
+                    } catch (ArrayIndexOutOfBoundsException e) {
                         sum++;
                     }
                 }

@@ -11,35 +11,45 @@ public final class Main {
 
     public static void main(String[] args) throws ReflectiveOperationException {
         long phaseNanos = Long.parseLong(args[0]) * 1_000_000 / 2;
-        Benchmark benchmark = create(Class.forName(args[1]), Arrays.copyOfRange(args, 2, args.length));
+        Benchmark benchmark = create(args);
         fastestBatch(benchmark, benchmark.runOnce(), phaseNanos);
         benchmark.afterWarmUp();
         long checksum = benchmark.runOnce();
         double nanosPerCall = fastestBatch(benchmark, checksum, phaseNanos);
         System.out.println(checksum);
-        System.out.println(Math.round(nanosPerCall * 1000 / benchmark.operations()));
+        System.out.println(picoseconds(benchmark, nanosPerCall));
     }
 
-    private static Benchmark create(Class<?> type, String[] words) throws ReflectiveOperationException {
+    static Benchmark create(String[] args) throws ReflectiveOperationException {
+        Class<?> type = Class.forName(args[1]);
+        String[] words = Arrays.copyOfRange(args, 2, args.length);
         if (words.length == 0) return (Benchmark) type.getConstructor().newInstance();
         return (Benchmark) type.getConstructor(String[].class).newInstance((Object) words);
     }
 
-    /** Batches end by the clock, so an interpreter takes no longer over a case than a compiler. */
+    static long picoseconds(Benchmark benchmark, double nanosPerCall) {
+        return Math.round(nanosPerCall * 1000 / benchmark.operations());
+    }
+
     private static double fastestBatch(Benchmark benchmark, long checksum, long phaseNanos) {
         double fastest = Double.MAX_VALUE;
-        long phaseStart = System.nanoTime();
+        long start = System.nanoTime();
         do {
-            long start = System.nanoTime();
-            long calls = 0;
-            long elapsed;
-            do {
-                if (benchmark.runOnce() != checksum) throw new IllegalStateException("the checksum changed");
-                calls++;
-                elapsed = System.nanoTime() - start;
-            } while (elapsed < phaseNanos / BATCHES);
-            fastest = Math.min(fastest, (double) elapsed / calls);
-        } while (System.nanoTime() - phaseStart < phaseNanos);
+            fastest = Math.min(fastest, batch(benchmark, checksum, phaseNanos / BATCHES));
+        } while (System.nanoTime() - start < phaseNanos);
         return fastest;
+    }
+
+    /** The nanoseconds of a call. A batch ends by the clock, so an interpreter takes no longer than a compiler. */
+    static double batch(Benchmark benchmark, long checksum, long nanos) {
+        long start = System.nanoTime();
+        long calls = 0;
+        long elapsed;
+        do {
+            if (benchmark.runOnce() != checksum) throw new IllegalStateException("the checksum changed");
+            calls++;
+            elapsed = System.nanoTime() - start;
+        } while (elapsed < nanos);
+        return (double) elapsed / calls;
     }
 }

@@ -3,10 +3,10 @@
 mod applications;
 mod bench;
 mod fuzz;
-mod inlining;
 mod jdk;
 mod packages;
 mod tools;
+mod workloads;
 
 use std::process::{Command, ExitCode};
 
@@ -35,9 +35,11 @@ enum Task {
     /// Draw the chart of the dispatch suite from saved results
     BenchChart(bench::chart::Options),
     /// Fit the inliner's size estimate to the code of real workloads, and count the bytes of their profiles
-    Sizes(inlining::WorkloadOptions),
+    Sizes(workloads::WorkloadOptions),
     /// Run real workloads with the inliner's limits at several values, and plot time and code size
-    Sweep(inlining::sweep::Options),
+    Sweep(workloads::sweep::Options),
+    /// Time real workloads with some of Rung's options against its defaults
+    BenchOptions(workloads::options::Options),
     /// Run generated programs on HotSpot and on Rung, and explain any difference
     Fuzz(fuzz::Options),
     /// Run real jobs of Debian's Java packages on HotSpot and on Rung, and compare the results
@@ -52,8 +54,9 @@ fn main() -> ExitCode {
         Task::BenchPasses(options) => bench::passes::run(&options),
         Task::BenchScaling(options) => bench::scaling::run(&options),
         Task::BenchChart(options) => bench::chart::run(&options),
-        Task::Sizes(options) => inlining::sizes::run(&options),
-        Task::Sweep(options) => inlining::sweep::run(&options),
+        Task::Sizes(options) => workloads::sizes::run(&options),
+        Task::Sweep(options) => workloads::sweep::run(&options),
+        Task::BenchOptions(options) => workloads::options::run(&options),
         Task::Applications(options) => applications::run(&options),
         Task::Fuzz(options) => fuzz::run(&options).map_err(|error| error as _),
     };

@@ -97,7 +97,7 @@ impl Svg {
         let many = dispatch::mean_of_many_receivers(rows, 0);
         let many = many.map(|(mean, _)| format!(", and {mean:.2} with three or more receivers")).unwrap_or_default();
         let summary = format!("Rung takes {mean:.2} of the time by geometric mean{many}.");
-        self.text("", MARGIN, 47.0, &format!("{summary} {}, best of {}.", report.cpu, report.runs));
+        self.text("", MARGIN, 47.0, &format!("{summary} {}, {} runs.", report.cpu, report.runs));
         let lost = format!("Rung is slower: {} of {}", rows.iter().filter(|it| is_lost(it)).count(), rows.len());
         for (x, class, name) in [(MARGIN, "won", "Rung is level or faster"), (MARGIN + 180.0, "lost", &lost)] {
             self.bar(class, [x, x + 10.0], 68.0);
@@ -124,7 +124,7 @@ impl Svg {
             let (words, bar) = if is_lost(row) { ("lost", "lost") } else { ("", "won") };
             self.text(words, left, y, &row.short_name().replace('-', " "));
             for (column, figure) in
-                [(RUNG_COLUMN, row.rung.best), (PEER_COLUMN, row.peers[0].best), (RATIO_COLUMN, ratio)]
+                [(RUNG_COLUMN, row.rung.mean), (PEER_COLUMN, row.peers[0].mean), (RATIO_COLUMN, ratio)]
             {
                 let decimals = if figure < 100.0 { 2 } else { 0 };
                 self.text(&format!("end {words}"), left + column, y, &format!("{figure:.decimals$}"));

@@ -1,18 +1,21 @@
-//! Times each case on Rung and on HotSpot, in alternating processes.
+//! Times each case on Rung and on HotSpot, side by side.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::report::{Report, Row, Samples, Unit};
-use super::runner::{self, Measurement, Rung, RungOptions};
+use super::runner::{GRACE, Rung, RungOptions};
 use super::suites::{self, Case, Kind};
-use super::{chart, dispatch};
+use super::turns::{self, Player};
+use super::{chart, dispatch, process};
 use crate::{Result, tools};
 
 /// The HotSpot that each of Rung's tiers is held against.
 const PEER_OPTIONS: [&[&str]; 3] = [&["-Xint"], &["-XX:TieredStopAtLevel=1"], &[]];
 /// A whole process is short and noisy, so it is run this many times as often.
 const WHOLE_PROCESS_REPEATS: u32 = 5;
+/// One part in so many of a process's time goes to its turns, and the rest to warm-up.
+const TIMED_PART: u32 = 3;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -25,7 +28,7 @@ pub struct Options {
     /// Tiers to run, with commas
     #[arg(long, value_delimiter = ',', default_value = "0,1,2", value_parser = clap::value_parser!(u8).range(..=2))]
     tier: Vec<u8>,
-    /// Processes for each case, tier and VM; the best counts
+    /// Processes for each case, tier and VM
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=1000))]
     runs: u32,
     /// Milliseconds in each process, warm-up included [default: the suite's own]
@@ -69,10 +72,13 @@ pub fn run(options: &Options) -> Result<()> {
 
     let mut report =
         Report::start(&rung.jdk, peers.iter().map(|peer| peer.name.clone()).collect(), options.runs, &cases);
-    for case in &cases {
-        match comparison.measure(case) {
+    let mut waiting: Vec<&Case> = cases.iter().collect();
+    while let Some(&first) = waiting.first() {
+        let is_timed_now = |case: &mut &Case| std::ptr::eq(*case, first) || dispatch::are_rivals(first, case);
+        let group: Vec<&Case> = waiting.extract_if(.., is_timed_now).collect();
+        match comparison.measure(&group) {
             Ok(rows) => report.add(rows),
-            Err(error) => report.add_failure(case, &error.to_string()),
+            Err(error) => group.iter().for_each(|case| report.add_failure(case, &error.to_string())),
         }
     }
     report.summarize();
@@ -114,60 +120,102 @@ struct Comparison<'a> {
     classes: &'a Path,
 }
 
-/// One VM at one tier, and what it has measured so far.
+/// One case on one VM at one tier, and what it has measured so far.
 struct Contender<'a> {
+    case: &'a Case,
     /// `None` for Rung.
     peer: Option<&'a Peer>,
     tier: u8,
-    measurements: Vec<Measurement>,
+    /// What must be the same on every VM: the checksum, or all that a whole program printed.
+    answers: Vec<String>,
+    nanoseconds: Vec<f64>,
+    peak_bytes: Vec<f64>,
+}
+
+impl Contender<'_> {
+    fn label(&self) -> String {
+        format!("{} on {} at tier {}", self.case.name(), self.peer.map_or("Rung", |peer| &peer.name), self.tier)
+    }
 }
 
 impl Comparison<'_> {
-    fn measure(&self, case: &Case) -> Result<Vec<Row>> {
-        let (runs, millis) = match case.kind {
-            Kind::Batches { millis } => (self.options.runs, self.options.millis.unwrap_or(millis)),
-            Kind::WholeProcess => (self.options.runs * WHOLE_PROCESS_REPEATS, 0),
-        };
+    /// The cases are of one suite.
+    fn measure(&self, cases: &[&Case]) -> Result<Vec<Row>> {
         let vms = || [None].into_iter().chain(self.peers.iter().map(Some));
-        let tiers = (0..=2).filter(|tier| self.options.tier.contains(tier));
-        let mut contenders: Vec<_> =
-            tiers.flat_map(|tier| vms().map(move |peer| Contender { peer, tier, measurements: vec![] })).collect();
-        let mut first = None;
-        for _ in 0..runs {
-            for contender in &mut contenders {
-                let label = format!("{} at tier {}", contender.peer.map_or("Rung", |peer| &peer.name), contender.tier);
-                let measurement = runner::measure(self.command(contender, case), self.classes, case, millis)
-                    .map_err(|error| format!("{label}: {error}"))?;
-                let answer = &measurement.answer;
-                let (first_label, expected) = first.get_or_insert_with(|| (label.clone(), answer.clone()));
-                if answer != expected {
-                    return Err(format!("{label} gave {answer:?}, but {first_label} gave {expected:?}").into());
+        let mut contenders = Vec::new();
+        for (&case, tier) in cases.iter().flat_map(|case| (0..=2).map(move |tier| (case, tier))) {
+            let new = |peer| Contender { case, peer, tier, answers: vec![], nanoseconds: vec![], peak_bytes: vec![] };
+            contenders.extend(vms().filter(|_| self.options.tier.contains(&tier)).map(new));
+        }
+        for _ in 0..self.options.runs {
+            match cases[0].kind {
+                Kind::Batches { millis } => {
+                    self.time_in_turns(&mut contenders, self.options.millis.unwrap_or(millis))?
                 }
-                contender.measurements.push(measurement);
+                Kind::WholeProcess => self.time_whole_processes(&mut contenders)?,
             }
         }
+        contenders.chunk_by(|a, b| std::ptr::eq(a.case, b.case)).try_for_each(check_answers)?;
         let mut rows = Vec::new();
         for at_tier in contenders.chunks(vms().count()) {
-            let row = |unit, value: fn(&Measurement) -> f64| {
-                let samples = |contender: &Contender| Samples::new(contender.measurements.iter().map(value).collect());
-                Row::new(case, at_tier[0].tier, unit, samples(&at_tier[0]), at_tier[1..].iter().map(samples).collect())
+            let Contender { case, tier, .. } = at_tier[0];
+            let row = |unit, values: for<'c> fn(&'c Contender) -> &'c [f64]| {
+                let samples = |contender: &Contender| Samples::new(values(contender).to_vec());
+                Row::new(case, tier, unit, samples(&at_tier[0]), at_tier[1..].iter().map(samples).collect())
             };
-            rows.push(row(Unit::Nanoseconds, |it| it.nanoseconds));
-            if case.kind == Kind::WholeProcess {
-                rows.push(row(Unit::PeakBytes, |it| it.peak_bytes));
-            }
+            rows.push(row(Unit::Nanoseconds, |it| &it.nanoseconds));
+            rows.extend((case.kind == Kind::WholeProcess).then(|| row(Unit::PeakBytes, |it| &it.peak_bytes)));
         }
         Ok(rows)
     }
 
-    fn command(&self, contender: &Contender, case: &Case) -> Command {
+    /// Each warms up alone, since it needs a core for its compiler.
+    fn time_in_turns(&self, contenders: &mut [Contender], millis: u32) -> Result<()> {
+        let timed = millis / TIMED_PART;
+        let mut players = Vec::new();
+        for contender in contenders.iter_mut() {
+            let (label, vm) = (contender.label(), self.command(contender));
+            let mut player = Player::start(label, vm, self.classes, contender.case, millis - timed)?;
+            contender.answers.push(player.warm()?);
+            players.push(player);
+        }
+        let times = turns::play(&mut players, timed)?;
+        contenders.iter_mut().zip(times).for_each(|(contender, time)| contender.nanoseconds.push(time));
+        Ok(())
+    }
+
+    fn time_whole_processes(&self, contenders: &mut [Contender]) -> Result<()> {
+        for index in (0..WHOLE_PROCESS_REPEATS).flat_map(|_| 0..contenders.len()).collect::<Vec<_>>() {
+            let contender = &mut contenders[index];
+            let mut vm = self.command(contender);
+            vm.arg("-cp").arg(self.classes).arg(contender.case.main_class()).args(&contender.case.words[1..]);
+            let run = process::measure(&mut vm, GRACE).map_err(|error| format!("{}: {error}", contender.label()))?;
+            contender.answers.push(run.stdout);
+            contender.nanoseconds.push(run.time.as_nanos() as f64);
+            contender.peak_bytes.push(run.peak_bytes as f64);
+        }
+        Ok(())
+    }
+
+    fn command(&self, contender: &Contender) -> Command {
         let mut command = contender.peer.map_or_else(|| self.rung.command(), |peer| Command::new(&peer.java));
         if contender.peer.is_some() {
             command.args(PEER_OPTIONS[usize::from(contender.tier)]);
-            command.args((case.kind == Kind::WholeProcess).then_some("-Xshare:off"));
+            command.args((contender.case.kind == Kind::WholeProcess).then_some("-Xshare:off"));
         } else {
             command.arg(format!("--tier-stop={}", contender.tier));
         }
         command
+    }
+}
+
+fn check_answers(of_one_case: &[Contender]) -> Result<()> {
+    let (first, expected) = (of_one_case[0].label(), &of_one_case[0].answers[0]);
+    let mut answers = of_one_case.iter().flat_map(|it| it.answers.iter().map(move |answer| (it, answer)));
+    match answers.find(|(_, answer)| *answer != expected) {
+        Some((other, answer)) => {
+            Err(format!("{} gave {answer:?}, but {first} gave {expected:?}", other.label()).into())
+        }
+        None => Ok(()),
     }
 }

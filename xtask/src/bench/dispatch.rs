@@ -2,10 +2,18 @@
 
 use super::geometric_mean;
 use super::report::{Report, Row};
+use super::suites::Case;
 
 pub const SUITE: &str = "dispatch";
 const PLAIN_FORMS: [&str; 2] = ["Abstract", "Interface"];
 const HAND_MADE_FORMS: [&str; 3] = ["Switch", "IfElse", "Peeled"];
+
+/// Whether [`figures`] may hold the two against each other, so that they have to be timed side by side.
+pub fn are_rivals(a: &Case, b: &Case) -> bool {
+    let is_form = |case: &Case| PLAIN_FORMS.iter().chain(&HAND_MADE_FORMS).any(|form| *form == case.words[0]);
+    let are_alike = if is_form(a) { is_form(b) && a.words[1..] == b.words[1..] } else { a.words[0] == b.words[0] };
+    a.suite == SUITE && b.suite == SUITE && are_alike
+}
 
 /// The suite's rows at tier 2.
 pub fn rows(report: &Report) -> Vec<&Row> {
@@ -37,7 +45,7 @@ fn against_hand_made<'a>(rows: &[&'a Row]) -> Vec<(&'a Row, &'a Row)> {
     let of_forms = |forms: &'static [&str]| rows.iter().copied().filter(|row| forms.contains(&split_name(row).0));
     let with_rival = |plain: &'a Row| {
         let rivals = of_forms(&HAND_MADE_FORMS).filter(|rival| split_name(rival).1 == split_name(plain).1);
-        Some((plain, rivals.min_by(|a, b| a.rung.best.total_cmp(&b.rung.best))?))
+        Some((plain, rivals.min_by(|a, b| a.rung.mean.total_cmp(&b.rung.mean))?))
     };
     of_forms(&PLAIN_FORMS).filter_map(with_rival).collect()
 }
@@ -66,7 +74,7 @@ pub fn figures(report: &Report) -> String {
     for (title, pairs) in tables.iter().filter(|(_, pairs)| !pairs.is_empty()) {
         text += &format!("\n{title}\n");
         for (row, other) in pairs {
-            let ratio = row.rung.best / other.rung.best;
+            let ratio = row.rung.mean / other.rung.mean;
             text += &format!("{:34} {ratio:5.2}  of {}\n", row.short_name(), other.short_name());
         }
     }

@@ -1,30 +1,26 @@
 //! Switches each optimization off in turn, and makes a table of what it gains and loses.
 //!
-//! There are too many pairs of optimization and case to time them all well. So a logged run of each case tells which
-//! optimizations change its code and how long it takes to warm up, one short run screens each such pair, and the rest
-//! of the time goes to the figures that the table shows.
+//! A logged run of each case tells which optimizations change its code, and how long it takes to warm up. Each such
+//! pair is screened once. The largest of many figures is likely to be chance, so the table's are measured afresh.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::least;
-use super::runner::{self, Rung, RungOptions, is_tier_2_compile};
+use super::runner::{Rung, RungOptions, is_tier_2_compile};
 use super::suites::{self, Case, Kind};
+use super::turns::{self, Player};
+use super::{geometric_mean, least, most};
 use crate::{Result, tools};
 
-/// The least time in a process, warm-up included.
-const SHORTEST_MILLIS: u32 = 60;
-/// The logged run takes this part of the suite's own time, and no later run takes longer.
-const SHORTENING: u32 = 3;
-/// The part of the time left after the logged runs that goes to screening.
-const SCREENING_SHARE: f64 = 0.6;
-const PASSES_TO_A_PLAIN_RUN: usize = 5;
-/// How many times a figure is measured again, turn about with the plain run.
-const CONFIRMATIONS: usize = 3;
-/// A smaller change is not worth measuring again.
+const SHORTEST_WARM_UP_MILLIS: u32 = 40;
+/// For each process.
+const SCREENING_MILLIS: u32 = 40;
+const CONFIRMING_MILLIS: u32 = 100;
+/// How many fresh pairs of processes give a figure of the table.
+const CONFIRMATIONS: usize = 4;
+/// A smaller change is within what the placement of code in memory does.
 const NOTABLE: f64 = 1.03;
 
 #[derive(clap::Args)]
@@ -34,44 +30,32 @@ pub struct Options {
     /// Switch off only these, with commas [default: all that `vm-cli --list-passes` prints]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pass: Vec<String>,
-    /// The time to aim for; with less, the passes that change most cases are timed on a sample of them
-    #[arg(long, default_value_t = 480, value_parser = clap::value_parser!(u32).range(1..))]
-    seconds: u32,
     #[command(flatten)]
     rung: RungOptions,
 }
 
-/// A case, and its times so far in nanoseconds.
 struct Subject<'a> {
     case: &'a Case,
     checksum: String,
-    millis: u32,
-    /// The time of one process.
-    cost: Duration,
+    warm_up_millis: u32,
     changed_by: BTreeSet<String>,
-    plain: Vec<f64>,
-    without: BTreeMap<&'a str, Vec<f64>>,
 }
 
-impl Subject<'_> {
-    /// The time without the pass over the time with it.
-    fn gain(&self, pass: &str) -> Option<f64> {
-        Some(least(self.without.get(pass)?) / least(&self.plain))
-    }
-
-    fn is_confirmed(&self, pass: &str) -> bool {
-        self.without[pass].len() > CONFIRMATIONS
-    }
-
-    /// How much slower than the best the median plain run was.
-    fn noise(&self) -> Option<f64> {
-        Some(median(self.plain.clone()).filter(|_| self.plain.len() > 1)? / least(&self.plain) - 1.0)
-    }
+/// An optimization and a case. A *gain* is the time without the optimization over the time with it.
+struct Pair<'a> {
+    pass: &'a str,
+    subject: &'a Subject<'a>,
+    screened_gain: f64,
+    confirmed_gains: Vec<f64>,
 }
 
-fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied()
+impl Pair<'_> {
+    fn gain(&self) -> f64 {
+        match &self.confirmed_gains[..] {
+            [] => self.screened_gain,
+            gains => geometric_mean(gains.iter().copied()),
+        }
+    }
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -85,27 +69,26 @@ pub fn run(options: &Options) -> Result<()> {
     let passes: Vec<&str> = listing.lines().filter(is_chosen).collect();
     let classes = tools::compile_java(&rung.jdk, &suites::sources()?)?;
     let timer = Timer { rung: &rung, classes: classes.path() };
-    let deadline = Instant::now() + Duration::from_secs(options.seconds.into());
 
     eprintln!("Finding the passes that change each case");
-    let mut subjects = cases.iter().filter_map(|case| timer.probe(case).transpose()).collect::<Result<Vec<_>>>()?;
-    let budget = deadline.saturating_duration_since(Instant::now()).mul_f64(SCREENING_SHARE);
-    let plan = plan(&subjects, &passes, budget);
-    eprintln!("Timing {} pairs of pass and case", plan.iter().map(Vec::len).sum::<usize>());
-    for (subject, passes) in subjects.iter_mut().zip(plan) {
-        for group in passes.chunks(PASSES_TO_A_PLAIN_RUN) {
-            timer.time(subject, None)?;
-            group.iter().try_for_each(|&pass| timer.time(subject, Some(pass)))?;
-        }
+    let subjects = cases.iter().filter_map(|case| timer.probe(case).transpose()).collect::<Result<Vec<_>>>()?;
+    eprintln!("Screening");
+    let mut pairs = Vec::new();
+    for subject in &subjects {
+        let changing: Vec<&str> = passes.iter().copied().filter(|pass| may_change(&subjects, subject, pass)).collect();
+        let gains = timer.gains(subject, &changing, SCREENING_MILLIS)?;
+        let pair = |(pass, screened_gain)| Pair { pass, subject, screened_gain, confirmed_gains: Vec::new() };
+        pairs.extend(changing.into_iter().zip(gains).map(pair));
     }
-    eprintln!("Measuring the best gains and the worst losses again");
-    while let Some((index, pass)) = next_to_confirm(&subjects, &passes).filter(|_| Instant::now() < deadline) {
+    eprintln!("Measuring the best gains and the losses again");
+    while let Some(index) = next_to_confirm(&pairs) {
+        let pair = &mut pairs[index];
         for _ in 0..CONFIRMATIONS {
-            timer.time(&mut subjects[index], None)?;
-            timer.time(&mut subjects[index], Some(pass))?;
+            pair.confirmed_gains.extend(timer.gains(pair.subject, &[pair.pass], CONFIRMING_MILLIS)?);
         }
+        eprintln!("{} on {}: {:.2?}", pair.pass, pair.subject.case.name(), pair.confirmed_gains);
     }
-    print!("{}", table(&subjects, &passes));
+    print!("{}", table(&pairs, &passes));
     Ok(())
 }
 
@@ -118,133 +101,136 @@ impl Timer<'_> {
     /// `None` for a whole program, which hardly reaches tier 2.
     fn probe<'c>(&self, case: &'c Case) -> Result<Option<Subject<'c>>> {
         let Kind::Batches { millis } = case.kind else { return Ok(None) };
-        let longest = (millis / SHORTENING).max(SHORTEST_MILLIS);
-        let logged = self.rung.logged(|vm| runner::measure(vm, self.classes, case, longest));
-        let (run, events) = logged.map_err(|error| format!("{}: {error}", case.name()))?;
-        let is_of_harness = |event: &Value| event["method"].as_str().is_some_and(|it| it.starts_with("harness.Main:"));
-        let events = || events.iter().filter(|event| !is_of_harness(event));
-        let changes = events().filter(|event| event["event"] == "optimize" && event["applied"] == true);
-        let changed_by = changes.filter_map(|change| change["pass"].as_str().map(str::to_owned)).collect();
-        // Half of a run is warm-up, and starts about when the rest of the process has been paid for.
-        let overhead = run.cost.saturating_sub(Duration::from_millis(longest.into()));
-        let last_compile = Duration::from_micros(
-            events().rfind(|it| is_tier_2_compile(it)).and_then(|it| it["time_us"].as_u64()).unwrap_or(0),
-        );
-        let millis = (2 * last_compile.saturating_sub(overhead).as_millis() as u32).clamp(SHORTEST_MILLIS, longest);
-        let cost = overhead + Duration::from_millis(millis.into());
-        Ok(Some(Subject { case, checksum: run.answer, millis, cost, changed_by, plain: vec![], without: [].into() }))
+        let warm_up = |vm| Player::start(case.name(), vm, self.classes, case, millis / 2)?.warm();
+        let (checksum, events) = self.rung.logged(warm_up)?;
+        let is_of_harness = |event: &Value| event["method"].as_str().is_some_and(|it| it.starts_with("harness."));
+        let changed_by = events.iter().filter(|event| !is_of_harness(event)).flat_map(causes).collect();
+        let last_compile = events.iter().rfind(|it| is_tier_2_compile(it) && !is_of_harness(it));
+        let last_millis = last_compile.and_then(|it| it["time_us"].as_u64()).unwrap_or(0) as u32 / 1000;
+        // Code that was still changing late in the run gets the suite's whole time.
+        let warm_up_millis = (2 * last_millis).clamp(SHORTEST_WARM_UP_MILLIS, millis.max(SHORTEST_WARM_UP_MILLIS));
+        Ok(Some(Subject { case, checksum, warm_up_millis, changed_by }))
     }
 
-    fn time<'c>(&self, subject: &mut Subject<'c>, without: Option<&'c str>) -> Result<()> {
-        let mut vm = self.rung.command();
-        vm.arg("--sync-compile").args(without.map(|pass| format!("--disable-pass={pass}")));
-        let label = format!("{} without {}", subject.case.name(), without.unwrap_or("any change"));
-        let run = runner::measure(vm, self.classes, subject.case, subject.millis);
-        let run = run.map_err(|error| format!("{label}: {error}"))?;
-        if run.answer != subject.checksum {
-            return Err(format!("{label} gave {}, but the first run gave {}", run.answer, subject.checksum).into());
+    fn gains(&self, subject: &Subject, passes: &[&str], millis: u32) -> Result<Vec<f64>> {
+        if passes.is_empty() {
+            return Ok(Vec::new());
         }
-        without.map_or(&mut subject.plain, |pass| subject.without.entry(pass).or_default()).push(run.nanoseconds);
-        Ok(())
+        let settings: Vec<Option<&str>> = [None].into_iter().chain(passes.iter().copied().map(Some)).collect();
+        let mut players = Vec::new();
+        // With --sync-compile, each needs just one core to warm up.
+        for settings in settings.chunks(std::thread::available_parallelism()?.get()) {
+            let start = |without: &Option<&str>| {
+                let mut vm = self.rung.command();
+                vm.arg("--sync-compile").args(without.map(|pass| format!("--disable-pass={pass}")));
+                let label = format!("{} without {}", subject.case.name(), without.unwrap_or("any change"));
+                Player::start(label, vm, self.classes, subject.case, subject.warm_up_millis)
+            };
+            for mut player in settings.iter().map(start).collect::<Result<Vec<_>>>()? {
+                let (checksum, expected) = (player.warm()?, &subject.checksum);
+                if checksum != *expected {
+                    return Err(format!("{} gave {checksum}, but the first run gave {expected}", player.label).into());
+                }
+                players.push(player);
+            }
+        }
+        let times = turns::play(&mut players, millis)?;
+        Ok(times[1..].iter().map(|without| without / times[0]).collect())
     }
 }
 
-/// The cases that a pass changes. If it shows in no log, it may be one that does not tell, and so all.
-fn candidates(subjects: &[Subject], pass: &str) -> Vec<usize> {
-    let changed: Vec<_> = (0..subjects.len()).filter(|&index| subjects[index].changed_by.contains(pass)).collect();
-    if changed.is_empty() { (0..subjects.len()).collect() } else { changed }
+/// The optimizations without which the event would not have come about.
+fn causes(event: &Value) -> Vec<String> {
+    let is = |field: &str, values: &[&str]| values.iter().any(|&value| event[field] == value);
+    let receivers = event["receivers"].as_array().map_or(0, Vec::len);
+    let is_tested = is("binding", &["guarded", "sealed", "merged"]);
+    let of_inliner = [
+        ("test-many-receivers", is_tested && receivers > 2),
+        ("list-receivers", is("binding", &["sealed", "merged"])),
+        ("sample-receivers", event["dispatches"] == true || (is_tested && receivers > 1)),
+        ("specialize-for-callers", event["sampled"] == true || is("reason", &["own_receivers", "copied"])),
+        ("copy-methods", is("reason", &["copied"])),
+    ];
+    let pass = event["pass"].as_str().filter(|_| event["applied"] == true);
+    of_inliner.into_iter().filter(|it| it.1).map(|it| it.0).chain(pass).map(str::to_owned).collect()
 }
 
-/// For each case, the passes to time it without. A pass gets as many evenly spaced cases as the budget allows.
-fn plan<'a>(subjects: &[Subject], passes: &[&'a str], budget: Duration) -> Vec<Vec<&'a str>> {
-    let with_at_most = |most: usize| {
-        let mut plan = vec![Vec::new(); subjects.len()];
-        for &pass in passes {
-            let candidates = candidates(subjects, pass);
-            let count = most.min(candidates.len());
-            (0..count).for_each(|n| plan[candidates[n * candidates.len() / count]].push(pass));
-        }
-        plan
-    };
-    let cost = |plan: &[Vec<&str>]| -> Duration {
-        let runs = |passes: &Vec<&str>| (passes.len() + passes.len().div_ceil(PASSES_TO_A_PLAIN_RUN)) as u32;
-        subjects.iter().zip(plan).map(|(subject, passes)| subject.cost * runs(passes)).sum()
-    };
-    (2..=subjects.len()).rev().map(with_at_most).find(|plan| cost(plan) <= budget).unwrap_or_else(|| with_at_most(1))
+/// A pass that shows in no log may be one that does not tell, and so may change any case.
+fn may_change(all: &[Subject], subject: &Subject, pass: &str) -> bool {
+    subject.changed_by.contains(pass) || !all.iter().any(|other| other.changed_by.contains(pass))
 }
 
-/// The case and figure of a pass's best gain, and of its worst loss. Both figures are above 1 if there is one.
-fn extremes(subjects: &[Subject], pass: &str) -> Option<[(usize, f64); 2]> {
-    let gains = || subjects.iter().enumerate().filter_map(|(index, subject)| Some((index, subject.gain(pass)?)));
-    let (best, worst) = (gains().max_by(|a, b| a.1.total_cmp(&b.1))?, gains().min_by(|a, b| a.1.total_cmp(&b.1))?);
-    Some([best, (worst.0, worst.1.recip())])
+fn of_pass<'p, 'a>(pairs: &'p [Pair<'a>], pass: &'p str) -> impl Iterator<Item = &'p Pair<'a>> {
+    pairs.iter().filter(move |pair| pair.pass == pass)
 }
 
-/// The largest figure of the table that still rests on one run.
-fn next_to_confirm<'a>(subjects: &[Subject], passes: &[&'a str]) -> Option<(usize, &'a str)> {
-    let figures =
-        passes.iter().flat_map(|&pass| extremes(subjects, pass).into_iter().flatten().map(move |it| (pass, it)));
-    let doubtful = figures.filter(|&(pass, (index, figure))| figure > NOTABLE && !subjects[index].is_confirmed(pass));
-    doubtful.max_by(|a, b| a.1.1.total_cmp(&b.1.1)).map(|(pass, (index, _))| (index, pass))
+/// Any loss, and the best gain of any pass, that still rests on screening.
+fn next_to_confirm(pairs: &[Pair]) -> Option<usize> {
+    let is_best = |pair: &Pair| of_pass(pairs, pair.pass).all(|other| other.gain() <= pair.gain());
+    let matters = |pair: &Pair| pair.gain() < NOTABLE.recip() || (pair.gain() > NOTABLE && is_best(pair));
+    pairs.iter().position(|pair| pair.confirmed_gains.is_empty() && matters(pair))
 }
 
-fn table(subjects: &[Subject], passes: &[&str]) -> String {
-    let mut text = "| switched off | cases changed | timed | best gain | worst loss | noise |\n".to_owned();
-    text += "|---|---|---|---|---|---|\n";
+fn table(pairs: &[Pair], passes: &[&str]) -> String {
+    let mut text = "| switched off | cases | best gain | worst loss |\n|---|---|---|---|\n".to_owned();
     for &pass in passes {
-        let Some(extremes) = extremes(subjects, pass) else { continue };
-        let [gain, loss] = extremes.map(|(index, figure)| match &subjects[index] {
-            _ if figure <= NOTABLE => "none".to_owned(),
-            subject if subject.is_confirmed(pass) => format!("{figure:.2} `{}`", subject.case.name()),
-            subject => format!("{figure:.2} `{}` (one run)", subject.case.name()),
+        let [gain, loss] = [1, -1].map(|sign| {
+            let figures = |pair: &Pair| pair.confirmed_gains.iter().map(|gain| gain.powi(sign)).collect::<Vec<_>>();
+            let is_beyond_noise = |pair: &&Pair| pair.gain().powi(sign) > NOTABLE && least(&figures(pair)) > 1.0;
+            let confirmed = of_pass(pairs, pass).filter(|pair| !pair.confirmed_gains.is_empty());
+            let largest =
+                confirmed.filter(is_beyond_noise).max_by(|a, b| a.gain().powi(sign).total_cmp(&b.gain().powi(sign)));
+            largest.map_or("none".to_owned(), |pair| {
+                let (figure, range, case) = (pair.gain().powi(sign), figures(pair), pair.subject.case.name());
+                format!("{figure:.2} ({:.2} to {:.2}) `{case}`", least(&range), most(&range))
+            })
         });
-        let changed = subjects.iter().filter(|subject| subject.changed_by.contains(pass)).count();
-        let changed = if changed == 0 { "not logged".to_owned() } else { changed.to_string() };
-        let timed = || subjects.iter().filter(|subject| subject.without.contains_key(pass));
-        let noise = median(timed().filter_map(Subject::noise).collect());
-        let noise = noise.map_or("unknown".to_owned(), |noise| format!("{:.1}%", noise * 100.0));
-        text += &format!("| `{pass}` | {changed} | {} | {gain} | {loss} | {noise} |\n", timed().count());
+        text += &format!("| `{pass}` | {} | {gain} | {loss} |\n", of_pass(pairs, pass).count());
     }
     text
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
-    fn cases() -> Vec<Case> {
-        let case = |name: &str| Case { suite: "s".into(), words: vec![name.into()], kind: Kind::WholeProcess };
-        ["A", "B", "C", "D"].map(case).into()
-    }
-
     fn subject<'a>(case: &'a Case, changed_by: &[&str]) -> Subject<'a> {
-        let (cost, changed_by) = (Duration::from_secs(1), changed_by.iter().map(|&name| name.into()).collect());
-        let (checksum, without) = Default::default();
-        Subject { case, checksum, millis: 0, cost, changed_by, plain: vec![10.0, 11.0, 13.0], without }
+        let changed_by = changed_by.iter().map(|&name| name.into()).collect();
+        Subject { case, checksum: String::new(), warm_up_millis: 0, changed_by }
+    }
+
+    fn cases() -> [Case; 3] {
+        ["A", "B", "C"].map(|name| Case { suite: "s".into(), words: vec![name.into()], kind: Kind::WholeProcess })
     }
 
     #[test]
-    fn a_pass_is_timed_where_it_changes_code_and_on_a_sample_if_time_is_short() {
+    fn a_pass_is_timed_where_it_changes_code_or_everywhere_if_it_never_says() {
         let cases = cases();
-        let changes: [&[&str]; 4] = [&["common"], &["common"], &["common", "rare"], &["common"]];
-        let subjects: Vec<_> = cases.iter().zip(changes).map(|(case, passes)| subject(case, passes)).collect();
-        let planned = |passes, seconds| plan(&subjects, passes, Duration::from_secs(seconds));
-        assert_eq!(planned(&["common", "rare"], 9), changes);
-        assert_eq!(planned(&["common", "rare"], 5), [&["common"][..], &[], &["common", "rare"], &[]]);
-        assert_eq!(planned(&["silent"], 8), [["silent"]; 4]);
+        let all = [subject(&cases[0], &["told"]), subject(&cases[1], &[])];
+        let timed = |pass| all.each_ref().map(|subject| may_change(&all, subject, pass));
+        assert_eq!((timed("told"), timed("silent")), ([true, false], [true, true]));
+        assert_eq!(causes(&json!({"pass": "p", "applied": true})), ["p"]);
+        assert!(causes(&json!({"pass": "p", "applied": false})).is_empty());
+        let sealed = json!({"binding": "sealed", "receivers": [1, 2]});
+        assert_eq!(causes(&sealed), ["list-receivers", "sample-receivers"]);
     }
 
     #[test]
-    fn the_figures_of_the_table_are_measured_again() {
+    fn only_figures_that_hold_when_measured_again_reach_the_table() {
         let cases = cases();
-        let mut subjects: Vec<_> = cases.iter().map(|case| subject(case, &["p"])).collect();
-        for (subject, times) in subjects.iter_mut().zip([vec![30.0; 4], vec![20.0], vec![8.0]]) {
-            subject.without.insert("p", times);
+        let subjects = cases.each_ref().map(|case| subject(case, &["p"]));
+        let pair = |(subject, screened_gain)| Pair { pass: "p", subject, screened_gain, confirmed_gains: vec![] };
+        let mut pairs: Vec<_> = subjects.iter().zip([3.0, 2.0, 0.5]).map(pair).collect();
+        let mut fresh = [vec![1.0, 1.0], vec![1.0 + 1.0 / 3.0, 3.0], vec![0.8, 0.8]].into_iter();
+        while let Some(index) = next_to_confirm(&pairs) {
+            pairs[index].confirmed_gains = fresh.next().unwrap();
         }
-        assert_eq!(next_to_confirm(&subjects, &["p"]), Some((2, "p")));
-        assert!(table(&subjects, &["p"]).ends_with("| `p` | 4 | 3 | 3.00 `s/A` | 1.25 `s/C` (one run) | 10.0% |\n"));
-        subjects[2].plain.push(8.1);
-        assert_eq!(next_to_confirm(&subjects, &["p"]), None);
-        assert!(table(&subjects, &["p"]).contains("| 3.00 `s/A` | none |"));
+        assert!(
+            table(&pairs, &["p"]).ends_with("| `p` | 3 | 2.00 (1.33 to 3.00) `s/B` | 1.25 (1.25 to 1.25) `s/C` |\n")
+        );
+        pairs[2].confirmed_gains = vec![0.6, 1.01];
+        assert!(table(&pairs, &["p"]).ends_with("`s/B` | none |\n"));
     }
 }

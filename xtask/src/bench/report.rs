@@ -6,7 +6,7 @@ use rung_java_home::Jdk;
 use serde::{Deserialize, Serialize};
 
 use super::suites::Case;
-use super::{geometric_mean, least};
+use super::{geometric_mean, least, most};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,7 +35,8 @@ impl Unit {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Samples {
-    pub best: f64,
+    /// Geometric.
+    pub mean: f64,
     /// The worst over the best.
     spread: f64,
     all: Vec<f64>,
@@ -43,12 +44,11 @@ pub struct Samples {
 
 impl Samples {
     pub fn new(all: Vec<f64>) -> Self {
-        let best = least(&all);
-        Self { best, spread: all.iter().copied().fold(best, f64::max) / best, all }
+        Self { mean: geometric_mean(all.iter().copied()), spread: most(&all) / least(&all), all }
     }
 
     fn show(&self, unit: Unit) -> String {
-        format!("{:>10} {:>5.0}%", unit.show(self.best), (self.spread - 1.0) * 100.0)
+        format!("{:>10} {:>5.0}%", unit.show(self.mean), (self.spread - 1.0) * 100.0)
     }
 }
 
@@ -67,7 +67,7 @@ pub struct Row {
 
 impl Row {
     pub fn new(case: &Case, tier: u8, unit: Unit, rung: Samples, peers: Vec<Samples>) -> Self {
-        let ratios = peers.iter().map(|peer| rung.best / peer.best).collect();
+        let ratios = peers.iter().map(|peer| rung.mean / peer.mean).collect();
         Self { suite: case.suite.clone(), case: case.name(), tier, unit, rung, peers, ratios }
     }
 
@@ -110,7 +110,7 @@ impl Report {
         let model = cpu_info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
         let cpu = model.map_or("unknown CPU", |(_, name)| name).to_owned();
         let name_width = cases.iter().map(|case| case.name().len()).max().unwrap_or(0);
-        println!("{cpu}; JDK {}; best of {runs}; spread is the worst run over the best", jdk.version());
+        println!("{cpu}; JDK {}; geometric mean of {runs} runs; spread is the worst run over the best", jdk.version());
         println!("A ratio is Rung's figure over the peer's\n");
         let headings: String = peers.iter().map(|peer| format!("  {peer:>10} spread  ratio")).collect();
         println!("{:name_width$}  tier  {:>10} spread{headings}", "case", "Rung");
@@ -167,7 +167,7 @@ fn means(rows: &[Row]) -> Vec<Mean> {
     for row in rows {
         groups.entry((&row.suite, row.unit, row.tier)).or_default().push(row);
     }
-    let rung_mean = |rows: &[&Row]| geometric_mean(rows.iter().map(|row| row.rung.best));
+    let rung_mean = |rows: &[&Row]| geometric_mean(rows.iter().map(|row| row.rung.mean));
     let mean = |(&(suite, unit, tier), rows): (&(&str, Unit, u8), &Vec<&Row>)| {
         let below = tier.checked_sub(1).and_then(|below| groups.get(&(suite, unit, below)));
         let speedup = below.filter(|_| unit == Unit::Nanoseconds).map(|below| rung_mean(below) / rung_mean(rows));
@@ -184,18 +184,18 @@ mod tests {
     use crate::bench::suites::Kind;
 
     #[test]
-    fn means_are_geometric_over_the_best_runs() {
+    fn means_are_geometric_over_runs_and_cases() {
         let row = |class: &str, tier, rung: &[f64], hotspot: f64| {
             let case = Case { suite: "s".into(), words: vec![class.into()], kind: Kind::WholeProcess };
             Row::new(&case, tier, Unit::Nanoseconds, Samples::new(rung.into()), vec![Samples::new(vec![hotspot])])
         };
         let rows = [
-            row("A", 0, &[30.0, 20.0], 10.0),
+            row("A", 0, &[40.0, 10.0], 10.0),
             row("A", 1, &[10.0], 10.0),
             row("B", 0, &[80.0], 10.0),
             row("B", 1, &[10.0], 40.0),
         ];
-        assert_eq!(rows[0].rung.spread, 1.5);
+        assert_eq!(rows[0].rung.spread, 4.0);
         let rounded = |value: Option<f64>| value.map(|value| (value * 1e6).round() / 1e6);
         let found: Vec<_> =
             means(&rows).iter().map(|it| (it.tier, rounded(Some(it.ratios[0])), rounded(it.speedup))).collect();

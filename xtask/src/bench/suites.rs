@@ -24,6 +24,10 @@ impl Case {
     pub fn name(&self) -> String {
         format!("{}/{}", self.suite, self.words.join("-"))
     }
+
+    pub fn main_class(&self) -> String {
+        format!("{}.{}", self.suite, self.words[0])
+    }
 }
 
 fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -1,13 +1,14 @@
-//! Runs a folder of workloads on Rung, and reads their times and JIT logs. docs/inlining.md has the folder's format.
+//! Runs a folder of workloads on Rung, and reads their times and JIT logs. docs/benchmarks.md has the folder's format.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde::Deserialize;
 use tempfile::{NamedTempFile, TempDir};
 
+use super::stepped::{Run, Stepped};
 use crate::{Result, jdk, tools};
 
 const JARS: &str = "/usr/share/java";
@@ -22,6 +23,9 @@ pub struct Options {
     /// How often each process repeats its work
     #[arg(long, default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     iterations: u32,
+    /// How many processes to time for each workload and set of options
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    pub runs: u32,
     /// The vm-cli to use [default: a release build]
     #[arg(long)]
     vm: Option<PathBuf>,
@@ -39,6 +43,7 @@ struct Description {
 pub struct Workload {
     pub name: String,
     vm: PathBuf,
+    iterations: u32,
     arguments: Vec<std::ffi::OsString>,
     _classes: TempDir,
 }
@@ -55,13 +60,6 @@ pub struct Compile {
     pub profile_bytes: u64,
     pub profile_sites: u64,
     pub profile_tables: u64,
-}
-
-pub struct Run {
-    /// The median of the last third of the iterations.
-    pub steady_nanos: f64,
-    pub stdout: Vec<u8>,
-    pub compiles: Vec<Compile>,
 }
 
 impl Options {
@@ -100,7 +98,7 @@ impl Options {
         let tail = ["-cp".into(), class_path, description.main.into(), self.iterations.to_string().into()];
         let arguments = description.vm_options.into_iter().map(Into::into).chain(tail).collect();
         let name = folder.file_name().unwrap_or_default().display().to_string();
-        Ok(Workload { name, vm: vm.to_owned(), arguments, _classes: classes })
+        Ok(Workload { name, vm: vm.to_owned(), iterations: self.iterations, arguments, _classes: classes })
     }
 }
 
@@ -112,19 +110,35 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 impl Workload {
-    pub fn run(&self, vm_options: &[String]) -> Result<Run> {
+    /// The compiles of a run with these options. Logging takes time, so no timed run has it.
+    pub fn compiles(&self, vm_options: &[String]) -> Result<Vec<Compile>> {
         let log = NamedTempFile::new()?;
-        let mut command = Command::new(&self.vm);
-        command.args(vm_options).arg("--jit-log").arg(log.path()).args(&self.arguments).stdin(Stdio::null());
-        let output = command.output().map_err(|error| format!("cannot run {}: {error}", self.vm.display()))?;
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        let times: Vec<f64> = stderr.lines().filter_map(|line| line.strip_prefix("time ")?.parse().ok()).collect();
-        if !output.status.success() || times.is_empty() {
-            return Err(format!("{} gave no times with {vm_options:?} ({})\n{stderr}", self.name, output.status).into());
-        }
-        let steady_nanos = super::quantile(times.iter().rev().take(times.len().div_ceil(3)).copied(), 0.5);
+        self.run_in_turns(&[[vm_options, &[format!("--jit-log={}", log.path().display())]].concat()])?;
         let log = fs::read_to_string(log.path())?;
         let compiles = log.lines().filter(|line| line.starts_with(r#"{"event":"compile","#)).map(serde_json::from_str);
-        Ok(Run { steady_nanos, stdout: output.stdout, compiles: compiles.collect::<serde_json::Result<_>>()? })
+        Ok(compiles.collect::<serde_json::Result<_>>()?)
+    }
+
+    /// A process for each set of options. Each makes one iteration while the others are stopped, so that a slow spell
+    /// of the machine falls on all alike.
+    pub fn run_in_turns(&self, settings: &[Vec<String>]) -> Result<Vec<Run>> {
+        let describe = |options: &[String], error| format!("{} with {options:?}: {error}", self.name);
+        let mut processes = Vec::new();
+        for options in settings {
+            let mut command = Command::new(&self.vm);
+            let process = Stepped::start(command.args(options).args(&self.arguments));
+            processes.push(process.map_err(|error| describe(options, error))?);
+        }
+        let mut order: Vec<usize> = (0..settings.len()).collect();
+        for _ in 1..self.iterations {
+            order.reverse();
+            order.iter().try_for_each(|&it| processes[it].step().map_err(|error| describe(&settings[it], error)))?;
+        }
+        let finish = |(process, options): (Stepped, &Vec<String>)| process.finish().map_err(|it| describe(options, it));
+        let runs = processes.into_iter().zip(settings).map(finish).collect::<std::result::Result<Vec<_>, _>>()?;
+        match runs.iter().position(|run| run.stdout != runs[0].stdout) {
+            Some(index) => Err(describe(&settings[index], "it prints something else".into()).into()),
+            None => Ok(runs),
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::quantile;
-use super::workloads::{Compile, Options};
+use super::folder::{Compile, Options};
 use crate::Result;
+use crate::bench::quantile;
 
 const FITTING_ROUNDS: usize = 500;
 
@@ -29,7 +29,7 @@ pub fn run(options: &Options) -> Result<()> {
         "| workload | methods with a profile | bytes for a method | bytes for a site | sites with a table |\n|---|---|---|---|---|"
     );
     for (index, workload) in workloads.iter().enumerate() {
-        let compiles = workload.run(&[])?.compiles;
+        let compiles = workload.compiles(&[])?;
         print_profile_sizes(&workload.name, &compiles);
         for compile in compiles {
             let Some((operations, estimated_bytes)) = compile.operations.zip(compile.estimated_bytes) else { continue };
