@@ -37,11 +37,37 @@ public class StopAndSuspend {
         System.out.println("suspended thread is alive " + counter.isAlive());
         counter.resume();
         counter.join();
+        suspendWaiter();
         try {
             Thread.currentThread().stop();
         } catch (ThreadDeath e) {
             System.out.println("stopped itself");
         }
+    }
+
+    /** It holds no lock when it is suspended, and so must not keep one. */
+    static void suspendWaiter() throws InterruptedException {
+        Thread waiter = new Thread(() -> {
+            synchronized (LOCK) {
+                try {
+                    LOCK.wait();
+                } catch (InterruptedException e) {
+                    throw new AssertionError(e);
+                }
+            }
+        });
+        waiter.start();
+        while (waiter.getState() != Thread.State.WAITING) Thread.sleep(1);
+        waiter.suspend();
+        synchronized (LOCK) {
+            LOCK.notify();
+        }
+        Thread.sleep(100);
+        synchronized (LOCK) {
+            System.out.println("a suspended waiter leaves the lock free");
+        }
+        waiter.resume();
+        waiter.join();
     }
 
     static void awaitSteps() throws InterruptedException {

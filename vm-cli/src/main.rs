@@ -6,6 +6,7 @@ mod diagnostics;
 mod error;
 mod home;
 mod jdk;
+mod outputs;
 mod program;
 mod questions;
 mod tools;
@@ -15,7 +16,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use args::VersionRequest;
-use error::Result;
+use error::{Error, Result};
 use program::Launch;
 use rung_java_home::Jdk;
 
@@ -33,11 +34,11 @@ fn run() -> Result<ExitCode> {
         print_to(std::io::stderr(), &format!("{}\n", rung_explain::printable(notice)));
     }
     if flags.help {
-        print_to(std::io::stdout(), &args::help());
+        print_result(&args::help())?;
         return Ok(ExitCode::SUCCESS);
     }
     if flags.list_passes {
-        print_to(std::io::stdout(), &rung_tiering::optional_passes().flat_map(|name| [name, "\n"]).collect::<String>());
+        print_result(&rung_tiering::optional_passes().flat_map(|name| [name, "\n"]).collect::<String>())?;
         return Ok(ExitCode::SUCCESS);
     }
     if flags.from_log.is_some() || !flags.diff_log.is_empty() {
@@ -82,7 +83,16 @@ fn print_version(jdk: &Jdk, request: VersionRequest, tier_stop: u8) {
     }
 }
 
-/// Unlike `print!`, this does not panic when the reader has gone, as after `--help | head`.
+/// Writes what the user has asked for. False if the reader has gone, as after `| head`, which is no failure.
+fn print_result(text: &str) -> Result<bool> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(Error::from_cause(format!("cannot write to stdout: {error}"))),
+    }
+}
+
+/// Unlike `print!`, this does not panic when the reader has gone.
 fn print_to(mut stream: impl Write, text: &str) {
     let _ = stream.write_all(text.as_bytes());
 }

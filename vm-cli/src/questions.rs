@@ -1,7 +1,6 @@
 //! What the user asks about a run: of one that is about to start, or of saved logs.
 
 use std::io::{stderr, stdout};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -11,10 +10,11 @@ use rung_java_home::Jdk;
 
 use crate::args::{CommandLine, Flags, Target};
 use crate::error::{Error, Result};
-use crate::{jdk, print_to};
+use crate::{jdk, outputs, print_result, print_to};
 
 /// Without a JDK, a report has no source for the JDK's classes.
 pub fn of(command_line: &CommandLine, jdk: Option<&Jdk>) -> Result<Questions> {
+    outputs::check(command_line)?;
     let flags = &command_line.flags;
     let others = [
         ("--print-assembly", &flags.print_assembly),
@@ -60,7 +60,7 @@ pub fn answer_from_logs(command_line: &CommandLine) -> Result<ExitCode> {
         }
     };
     let answers = answers.map_err(Error::from_cause)?;
-    print_to(stdout(), &answers.text);
+    print_result(&answers.text)?;
     print_to(stderr(), &answers.warnings);
     Ok(answers.status.into())
 }
@@ -86,11 +86,6 @@ fn option_for_a_run(flags: &Flags) -> Option<&'static str> {
 fn report(path: &Path, command_line: &CommandLine, jdk: Option<&Jdk>) -> Result<Arc<Report>> {
     let flags = &command_line.flags;
     let target = command_line.target.as_ref().map(Target::name);
-    // `--report Main.java Main.java` and the like would write over the input.
-    let inputs = [flags.from_log.as_deref(), flags.jit_log.as_deref(), target.map(Path::new)];
-    if let Some(input) = inputs.into_iter().flatten().find(|input| is_same_file(input, path)) {
-        return Err(Error::new(format!("--report would write over '{}'", input.display()), "Name another file."));
-    }
     let mut source_path: Vec<_> = flags.source_path.iter().filter(|it| !it.is_empty()).map(PathBuf::from).collect();
     if let Some(missing) = source_path.iter().find(|root| !root.exists()) {
         let cause = format!("--source-path names '{}', which does not exist", missing.display());
@@ -104,9 +99,4 @@ fn report(path: &Path, command_line: &CommandLine, jdk: Option<&Jdk>) -> Result<
     let title = target.map(str::to_owned).or_else(|| Some(flags.from_log.as_ref()?.display().to_string()));
     let report = Report::create(path.to_owned(), title.unwrap_or_default(), source_path);
     report.map(Arc::new).map_err(|error| Error::unwritable("--report", path, &error))
-}
-
-fn is_same_file(a: &Path, b: &Path) -> bool {
-    let identity = |path: &Path| path.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()));
-    a == b || identity(a).is_some_and(|a| Some(a) == identity(b))
 }

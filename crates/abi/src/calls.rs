@@ -26,7 +26,7 @@ runtime_calls! {
     StackCheck,
     /// The slow path of a back edge.
     Poll,
-    /// The slow path of a probe, which samples the receiver of the call that follows.
+    /// `(receiver's class)`: the slow path of a probe. Never collects and never throws.
     Probe,
     /// `Method::calls_left` went negative.
     CallsCounted,

@@ -9,6 +9,9 @@ use crate::{BasicType, Low};
 /// Superclasses at depths below this are found in [`Class::display`].
 pub const DISPLAY_DEPTH: usize = 8;
 
+/// The first so many secondary supertypes each get a bit in [`Class::supertype_bits`].
+pub const SUPERTYPE_BITS: usize = 1024;
+
 /// How the collector finds an instance's size and references.
 #[repr(u8)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,7 +50,7 @@ pub struct ItableEntry {
 /// # Is `S` a subtype of `T`?
 /// If the `u32` at `S + T.check_offset` equals `T`, yes. Otherwise, if `T.check_offset` is not [`SECONDARY`], no.
 /// Otherwise probe `S.secondaries` from byte offset `T.hash & S.secondaries_mask`, stepping by 4 and wrapping with
-/// the mask, until `T` (yes) or 0 (no).
+/// the mask, until `T` (yes) or 0 (no). If `T` has an `own_bit`, that bit of `S.supertype_bits` says the same.
 ///
 /// # Which method does an interface call run?
 /// A *selector* is a non-zero multiple of 8 that names one method as called through one interface. Probe `itable`
@@ -79,6 +82,8 @@ pub struct Class {
     pub element_shift: u8,
     /// Whether this stands for a primitive type or `void`. Such a class has no instances and only itself as supertype.
     pub is_primitive: bool,
+    /// By the class file's own flags, which `modifiers` need not agree with.
+    pub is_declared_interface: bool,
     /// Whether `Object.clone` may copy a [`Shape::Plain`] instance.
     pub is_cloneable: bool,
     pub has_finalizer: bool,
@@ -97,6 +102,8 @@ pub struct Class {
     pub mirror_bytes: u32,
     pub static_references: ReferenceRun,
     pub references: &'static [ReferenceRun],
+    pub own_bit: Option<u16>,
+    pub supertype_bits: [u32; SUPERTYPE_BITS / 32],
 }
 
 /// The `check_offset` of interfaces, arrays of interfaces, and classes deeper than the display.

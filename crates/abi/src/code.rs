@@ -45,6 +45,10 @@ pub struct OptimizedTables {
     pub virtual_objects: Vec<VirtualObject>,
     /// The inlined frames, innermost first, in which the code made an exception without recording its trace yet.
     pub traces: Vec<Vec<(Low<Method>, u16)>>,
+    /// The offset of each probe, which is a `nop` of one byte, and that of its slow path; sorted.
+    pub probes: Vec<(u32, u32)>,
+    /// For code that builds its frame only on its slow paths, the bytes below `rbp`. A fault has to build it too.
+    pub frame_on_demand: Option<u32>,
     pub origins: Origins<Origin>,
     /// The calls that origins lie inside.
     pub calls: Vec<Origin>,
@@ -110,7 +114,7 @@ pub struct Instruction {
     pub bci: u16,
 }
 
-/// Stands ahead of a call that dispatches. Its site has the receiver among its operands, for the runtime to sample.
+/// Stands ahead of a call that dispatches. Its site's scopes have no values, and no collection happens there.
 #[derive(Clone, Debug)]
 pub struct Probe {
     /// The call, then those that it is inlined in.
@@ -129,10 +133,23 @@ pub struct Site {
     pub reference_slots: Range<u32>,
     /// One bit, by number, for each register that holds a live reference. Only with a register-saving stub.
     pub reference_registers: u16,
+    /// At a trap: which of those registers, and how many of the last slots, are still compressed. The runtime widens
+    /// them in place before it does anything else.
+    pub narrow_registers: u16,
+    pub narrow_slots: u16,
     pub kind: SiteKind,
     /// Where `unwind` enters this code if the call throws. Without one the runtime searches the handlers of the
     /// scopes: if one catches, it deoptimizes the frame; if none does, it releases their locks and pops the frame.
     pub landing_offset: Option<u32>,
+}
+
+impl Site {
+    pub fn narrow_references(&self, tables: &OptimizedTables) -> impl Iterator<Item = Location> {
+        let end = self.reference_slots.end as usize;
+        let slots = &tables.reference_slots[end - usize::from(self.narrow_slots)..end];
+        let registers = (0..16).filter(|number| self.narrow_registers >> number & 1 != 0).map(Location::Register);
+        slots.iter().copied().map(Location::Stack).chain(registers)
+    }
 }
 
 /// How the innermost frame goes on after deoptimization. Outer frames are always in a call.

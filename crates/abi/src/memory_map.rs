@@ -10,10 +10,6 @@ use std::sync::atomic::AtomicU32;
 pub const NULL_GUARD: Range<usize> = 0..0x0100_0000;
 /// One [`Globals`].
 pub const GLOBALS: Range<usize> = 0x0100_0000..0x0100_1000;
-/// Tier 2's probes read this page, which is closed while samples are wanted. A probe is `cmp dword [page], imm32`, and
-/// the immediate is the distance from its end to its slow path, where the signal handler sends it.
-pub const PROBE_PAGE: Range<usize> = 0x0100_2000..0x0100_3000;
-pub const PROBE_BYTES: usize = 11;
 /// One byte per card of the whole address range: the card of a slot is at `start + (slot >> CARD_SHIFT)`.
 pub const CARD_TABLE: Range<usize> = 0x0400_0000..0x0800_0000;
 /// The slots behind [`crate::RootSlot`].

@@ -36,6 +36,8 @@ pub enum TrapReason {
     Unusual,
     /// The frame was on the stack when its code was invalidated.
     Invalidated,
+    /// The frame was on the stack when better code took the place of its own.
+    Replaced,
     /// `--stress deopt`
     Stress,
 }

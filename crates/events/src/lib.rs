@@ -11,6 +11,8 @@ mod inline;
 mod pattern;
 mod profile;
 
+use std::sync::Arc;
+
 pub use census::*;
 pub use compile::*;
 pub use decision::*;
@@ -58,13 +60,31 @@ pub enum Topic {
     Census,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct MethodName {
+/// Cheap to clone, since a compile names some methods hundreds of times.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct MethodName(Arc<NameParts>);
+
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct NameParts {
     /// As `Class.getName` gives it: `java.util.Map$Entry`.
     pub class: String,
     pub name: String,
     pub descriptor: String,
     pub source_file: Option<String>,
+}
+
+impl From<NameParts> for MethodName {
+    fn from(parts: NameParts) -> Self {
+        Self(Arc::new(parts))
+    }
+}
+
+impl std::ops::Deref for MethodName {
+    type Target = NameParts;
+
+    fn deref(&self) -> &NameParts {
+        &self.0
+    }
 }
 
 impl std::fmt::Display for MethodName {

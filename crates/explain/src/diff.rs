@@ -92,6 +92,10 @@ enum Item<'m> {
     Decision(&'m Decision),
 }
 
+fn items_of(instance: Instance<'_>) -> impl Iterator<Item = Item<'_>> {
+    instance.body().calls.iter().map(Item::Call).chain(instance.body().decisions.iter().map(Item::Decision))
+}
+
 impl Item<'_> {
     /// What is decided on.
     fn subject(self, run: &Run<'_>) -> String {
@@ -180,8 +184,8 @@ impl<'m> Diff<'m> {
 
     fn compare_bodies(&mut self, bodies: [Instance<'m>; 2], pending: &mut Vec<[Instance<'m>; 2]>) {
         let mut subjects = BTreeMap::<String, [Vec<Item<'m>>; 2]>::new();
-        for (side, body) in bodies.iter().map(|instance| instance.body()).enumerate() {
-            for item in body.calls.iter().map(Item::Call).chain(body.decisions.iter().map(Item::Decision)) {
+        for (side, body) in bodies.into_iter().enumerate() {
+            for item in items_of(body) {
                 subjects.entry(item.subject(&self.runs[side])).or_default()[side].push(item);
             }
         }
@@ -193,14 +197,31 @@ impl<'m> Diff<'m> {
             if is_change {
                 self.note_change(bodies, pair);
             }
-            if let [Some(Item::Call(old)), Some(Item::Call(new))] = pair {
-                let inlined = |side: usize, call: &Call| -> BTreeMap<_, _> {
-                    let body = |it: &Target| Some((lasting_name(&self.runs[side], it.method), it.body?));
-                    call.targets.iter().filter_map(body).collect()
-                };
-                let (old, new) = (inlined(0, old), inlined(1, new));
-                let in_both = old.iter().filter_map(|(name, &old)| Some([old, *new.get(name)?]));
-                pending.extend(in_both.map(|index| [0, 1].map(|side| Instance { index: index[side], ..bodies[side] })));
+            let mut inlined = BTreeMap::<_, [Option<Instance<'m>>; 2]>::new();
+            for (side, item) in pair.into_iter().enumerate() {
+                let Some(Item::Call(call)) = item else { continue };
+                for (target, index) in call.targets.iter().filter_map(|target| Some((target, target.body?))) {
+                    let name = lasting_name(&self.runs[side], target.method);
+                    inlined.entry(name).or_default()[side] = Some(Instance { index, ..bodies[side] });
+                }
+            }
+            for callee in inlined.into_values() {
+                match callee {
+                    [Some(old), Some(new)] => pending.push([old, new]),
+                    // Where the call itself is a change, what it brings with it is part of that.
+                    _ if is_change => {}
+                    _ => self.note_costs_within(callee),
+                }
+            }
+        }
+    }
+
+    /// For a callee that only one run has.
+    fn note_costs_within(&mut self, callee: [Option<Instance<'m>>; 2]) {
+        let side = usize::from(callee[0].is_none());
+        for part in callee[side].into_iter().flat_map(Instance::subtree) {
+            for item in items_of(part).filter(|item| item.stands_alone()) {
+                self.note_change([part; 2], [0, 1].map(|other| (other == side).then_some(item)));
             }
         }
     }

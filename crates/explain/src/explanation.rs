@@ -32,11 +32,12 @@ pub fn write(text: &mut Text, run: &Run<'_>, method: MethodId) {
     }
 }
 
-/// What tells two compiles of a method apart: where they have costs left.
-type Gist = Vec<(u16, Option<Place>)>;
+/// What tells two compiles of a method apart: the costs that they have left.
+type Gist = Vec<(u16, Option<Place>, String)>;
 
 fn gist(remarks: &[Remark]) -> Gist {
-    remarks.iter().filter(|remark| remark.tone == Tone::Cost).map(|remark| (remark.bci, remark.inside)).collect()
+    let costs = remarks.iter().filter(|remark| remark.tone == Tone::Cost);
+    costs.map(|remark| (remark.bci, remark.inside, remark.text.clone())).collect()
 }
 
 /// Groups the callers in which the method came out the same.
@@ -56,8 +57,12 @@ fn write_inlined(text: &mut Text, run: &Run<'_>, instances: &[Instance<'_>], own
         if own.contains(&gist) {
             text.line(2, &[(DIM, &format!("inlined into {}, with the same costs", names(&hosts)))]);
         } else {
-            text.line(2, &[(DIM, &format!("inlined into {}", names(&hosts)))]);
+            let (shown, alike) = hosts.split_at(1);
+            text.line(2, &[(DIM, &format!("inlined into {}", names(shown)))]);
             write_remarks(text, run, &remarks);
+            if !alike.is_empty() {
+                text.line(2, &[(DIM, &format!("inlined into {}, with the same costs as there", names(alike)))]);
+            }
         }
     }
     let others: Vec<_> = rest.into_iter().flat_map(|(.., hosts)| hosts).collect();

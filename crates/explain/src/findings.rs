@@ -97,7 +97,7 @@ fn stuck(run: &Run<'_>, id: MethodId) -> Option<Finding> {
     let times = run.times.as_ref().map(|times| (times, times.of_method(id).unoptimized));
     (run.tier_reached(id) < 2 && times.is_none_or(|(times, count)| is_significant(times, count))).then(|| Finding {
         share: times.map(|(times, count)| times.share(count)),
-        title: "Hot method not optimized",
+        title: if times.is_some() { "Hot method not optimized" } else { "Method not optimized" },
         place: Place { method: id, bci: 0, line: method.line },
         text: format!("it {}", run.standing(id)),
         details: Vec::new(),

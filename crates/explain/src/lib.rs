@@ -16,6 +16,7 @@ mod profiles;
 mod questions;
 mod read;
 mod reasons;
+mod recorder;
 mod remarks;
 mod report;
 mod run;

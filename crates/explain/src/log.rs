@@ -1,21 +1,19 @@
-//! The sink of all events.
-//!
-//! Each event becomes one record that is written with one call and no buffer. So records never tear each other, and
-//! the log is whole however the process ends.
+//! The sink of all events. Each becomes one record of text, which is written at once with one call, and goes to the
+//! [`Recorder`].
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rung_events::{Event, EventSink, MethodName, MethodPattern, Topic};
 
-use crate::model::Model;
-use crate::questions::{Colours, Questions};
+use crate::questions::{Colours, Questions, is_failure};
+use crate::recorder::Recorder;
 use crate::styled::takes_colour;
-use crate::{json, profiles, text};
+use crate::{profiles, text};
 
 /// What to print on stderr, and where to write everything.
 #[derive(Clone, Debug, Default)]
@@ -48,17 +46,15 @@ impl LogOptions {
     }
 }
 
+/// How long the end of the process waits for a thread that is writing. A crash cannot count on that thread.
+const PATIENCE_AT_EXIT: Duration = Duration::from_secs(3600);
+const PATIENCE_IN_A_CRASH: Duration = Duration::from_secs(2);
+
 pub struct Log {
     options: LogOptions,
-    start: Instant,
     /// `None` once the process has begun to end.
-    outputs: Mutex<Option<Outputs>>,
-}
-
-struct Outputs {
-    text: Box<dyn Write + Send>,
-    json: Option<File>,
-    model: Option<Model>,
+    text: Mutex<Option<Box<dyn Write + Send>>>,
+    recorder: Option<Arc<Recorder>>,
 }
 
 impl Log {
@@ -68,12 +64,10 @@ impl Log {
     }
 
     pub(crate) fn with_text_output(options: LogOptions, text: Box<dyn Write + Send>) -> io::Result<Self> {
-        let mut json = options.jit_log.as_ref().map(File::create).transpose()?;
-        if let Some(file) = &mut json {
-            file.write_all(&json::header())?;
-        }
+        let file = options.jit_log.as_ref().map(File::create).transpose()?;
         let model = (!options.questions.is_empty()).then(|| options.questions.new_model());
-        Ok(Self { options, start: Instant::now(), outputs: Mutex::new(Some(Outputs { text, json, model })) })
+        let recorder = (file.is_some() || model.is_some()).then(|| Recorder::start(file, model)).transpose()?;
+        Ok(Self { options, text: Mutex::new(Some(text)), recorder })
     }
 }
 
@@ -108,38 +102,31 @@ impl EventSink for Log {
         {
             text += &format!("warning: the --collapsed-stacks file ends early: {error}\n");
         }
-        let is_recorded = self.options.wants_all_events() || matches!(event, Event::Census(_));
-        let json = is_recorded.then(|| json::record(&event, self.start.elapsed()));
-        let mut outputs = self.outputs.lock();
-        let Some(outputs) = outputs.as_mut() else { return };
-        // With stderr closed there is nobody left to tell, and the program should go on.
-        let _ = outputs.text.write_all(text.as_bytes());
-        let Some(json) = json else { return };
-        outputs.model.iter_mut().for_each(|model| model.add_record(&json));
-        if let Some(file) = &mut outputs.json
-            && let Err(error) = file.write_all(&json)
+        if !text.is_empty() {
+            // With stderr closed there is nobody left to tell, and the program should go on.
+            self.text.lock().iter_mut().for_each(|output| _ = output.write_all(text.as_bytes()));
+        }
+        if let Some(recorder) = &self.recorder
+            && (self.options.wants_all_events() || matches!(event, Event::Census(_)))
         {
-            outputs.json = None;
-            let _ = outputs.text.write_all(format!("warning: the --jit-log file ends early: {error}\n").as_bytes());
+            recorder.add(event);
         }
     }
 
-    /// A program's own failure comes before an unmet expectation.
     fn finish(&self, status: i32) -> i32 {
-        let Some(Outputs { mut text, model: Some(model), .. }) = self.outputs.lock().take() else { return status };
+        let model = self.recorder.as_ref().and_then(|recorder| recorder.close(PATIENCE_AT_EXIT));
+        let (Some(model), Some(mut text)) = (model, self.text.lock().take()) else { return status };
         let has_colour = takes_colour(&io::stderr());
         let answers = self.options.questions.answer(&model, &[], Colours { answers: has_colour, warnings: has_colour });
         let _ = text.write_all((answers.text + &answers.warnings).as_bytes());
         // The process is about to end, and freeing a large model would only delay that.
         std::mem::forget(model);
-        if status == 0 { answers.status.into() } else { status }
+        if is_failure(status) { status } else { answers.status.into() }
     }
 
     /// Lets a record that is being written finish, and keeps other threads from starting one that the exit would cut.
     fn flush(&self) {
-        // A crashing thread may hold the lock itself.
-        if let Some(mut outputs) = self.outputs.try_lock_for(Duration::from_secs(2)) {
-            *outputs = None;
-        }
+        self.recorder.iter().for_each(|recorder| _ = recorder.close(PATIENCE_IN_A_CRASH));
+        self.text.try_lock_for(PATIENCE_IN_A_CRASH).into_iter().for_each(|mut text| *text = None);
     }
 }

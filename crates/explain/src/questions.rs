@@ -64,8 +64,12 @@ impl Questions {
 
     pub fn answer_from_log(&self, path: &Path, colours: Colours) -> Result<Answers, ReadError> {
         let mut model = self.new_model();
-        let warnings = read_file(path, &mut model)?;
-        Ok(self.answer(&model, &warnings, colours))
+        let mut warnings = read_file(path, &mut model)?;
+        let failure = model.exit.map(|exit| exit.status).filter(|&status| is_failure(status));
+        warnings.extend(failure.map(|status| format!("the program of this log ended with status {status}")));
+        let answers = self.answer(&model, &warnings, colours);
+        let own_status = failure.filter(|_| !self.expect.is_empty()).map(|status| status as u8);
+        Ok(Answers { status: own_status.unwrap_or(answers.status), ..answers })
     }
 
     pub(crate) fn answer(&self, model: &Model, earlier_warnings: &[String], colours: Colours) -> Answers {
@@ -97,6 +101,11 @@ impl Questions {
         };
         Answers { text: text.written, warnings: warnings.written, status }
     }
+}
+
+/// Whether a program's status comes before that of an unmet expectation. A shell sees only its low byte.
+pub(crate) fn is_failure(status: i32) -> bool {
+    status as u8 != 0
 }
 
 fn write_report(report: &Report, run: &Run<'_>, warnings: &mut Text) -> bool {

@@ -57,7 +57,10 @@ pub fn read(mut input: impl BufRead, model: &mut Model) -> Result<Vec<String>, P
             Ok((Line::Start(Start { format, vm_version }), _)) if format > FORMAT_VERSION => {
                 return Err(Problem::Newer { version: vm_version, format });
             }
-            Ok((Line::Start(_), _)) => runs += 1,
+            Ok((start @ Line::Start(_), time_us)) => {
+                runs += 1;
+                model.add(start, time_us);
+            }
             _ if runs == 0 => return Err(Problem::Foreign),
             Ok((line, time_us)) => model.add(line, time_us),
             Err(_) if buffer.len() as u64 == LONGEST_LINE => return Err(Problem::LongLine(number)),

@@ -95,6 +95,7 @@ pub fn trap(why: TrapReason) -> Reason {
         TrapReason::Intrinsic => reason("intrinsic", "operands that an intrinsic does not handle"),
         TrapReason::Unusual => reason("unusual", "a case that only the interpreter handles"),
         TrapReason::Invalidated => reason("invalidated", "its code was invalidated"),
+        TrapReason::Replaced => reason("replaced", "new code has taken the place of its own"),
         TrapReason::Stress => reason("stress", "--stress deopt"),
     }
 }

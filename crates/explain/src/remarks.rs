@@ -60,7 +60,7 @@ pub fn in_source_order(mut remarks: Vec<Remark>) -> Vec<Remark> {
     let spot = |line: Option<u16>, bci| line.ok_or(bci);
     remarks.retain(|remark| {
         let inside = remark.inside.map(|place| (place.method, spot(place.line, place.bci)));
-        seen.insert((spot(remark.line, remark.bci), inside, remark.text.clone()))
+        seen.insert((spot(remark.line, remark.bci), inside, remark.tone, remark.text.clone(), remark.details.clone()))
     });
     remarks
 }
@@ -152,16 +152,17 @@ pub fn of_decision(run: &Run<'_>, instance: Instance<'_>, decision: &Decision) -
     Remark { line: decision.line, bci: decision.bci, inside: None, tone, text, details: Vec::new(), advice }
 }
 
-/// One for each site and reason, summed over all the compiles that had the method in them.
+/// One for each line and reason, summed over all the compiles that had the method in them.
 pub fn of_deopts(run: &Run<'_>, method: MethodId) -> Vec<Remark> {
-    let mut sums = BTreeMap::<_, Tally<&str>>::new();
+    let mut sums = BTreeMap::new();
     for site in run.deopts(method) {
         let Some(&own) = site.stack.iter().find(|place| place.method == method) else { continue };
-        let sum = sums.entry((own, site.stack[0], &site.why)).or_default();
+        let key = ([own, site.stack[0]].map(|place| (place.method, place.line.ok_or(place.bci))), &site.why);
+        let (_, sum) = sums.entry(key).or_insert_with(|| ([own, site.stack[0]], Tally::<&str>::default()));
         site.causes.values.iter().for_each(|(cause, count)| sum.add(Some(cause), *count));
         sum.add(None, site.causes.unlisted());
     }
-    let remarks = sums.into_iter().map(|((own, innermost, why), causes)| {
+    let remarks = sums.into_iter().map(|((_, why), ([own, innermost], causes))| {
         let mut text = format!("deoptimized {}: {}", times(causes.total), why.detail);
         let mut details = Vec::new();
         match causes.values[..] {

@@ -168,7 +168,7 @@ impl<'m> Run<'m> {
                 }
                 _ => census.why.detail.to_string(),
             },
-            (None, None) if self.model.exit.is_some() && !self.has_run(id) => "it never ran".to_owned(),
+            (None, None) if !self.model.is_partial() && !self.has_run(id) => "it never ran".to_owned(),
             (None, None) => "the log does not say why".to_owned(),
         };
         let hosts = self.hosts(id).into_iter().map(|host| self.short_name(host));

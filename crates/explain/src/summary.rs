@@ -79,16 +79,21 @@ pub fn extent(run: &Run<'_>, times: &Times) -> String {
 
 /// What the findings leave out.
 pub fn notes(run: &Run<'_>, findings: &[Finding]) -> Vec<String> {
+    let mut notes = Vec::new();
+    if run.model.is_partial() {
+        notes.push("This is drawn from a part of the log, which was cut off or too large to hold.".to_owned());
+    }
     let Some(times) = &run.times else {
         let note = match run.model.samples.header {
+            _ if run.model.is_partial() => "That part has no samples.",
             Some(_) => "The run was too short to be sampled.",
             None => {
                 "The log has no samples, so nothing says which calls and allocations are hot: record with --profile."
             }
         };
-        return vec![note.to_owned()];
+        notes.push(note.to_owned());
+        return notes;
     };
-    let mut notes = Vec::new();
     if findings.is_empty() {
         notes.push("No call, allocation or deoptimization stands out.".to_owned());
     }

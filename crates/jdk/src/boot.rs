@@ -43,7 +43,7 @@ fn run_phases(t: &mut Thread) -> JResult<()> {
     initialize_all(t, &release::BEFORE_PHASE_2)?;
     // It has told the user why it failed.
     if PHASE_2.call(t, &[false.into(), false.into()])?.int() != 0 {
-        vm().exit(1);
+        vm().fail_to_launch();
     }
     PHASE_3.call(t, &[]).map(drop)
 }

@@ -33,5 +33,5 @@ pub(crate) fn preload(t: &mut Thread, name: &str) -> JResult<()> {
     let cause = description.lines().next().unwrap_or_default();
     // Scripts look for these words of `java`.
     eprintln!("Error: Could not find or load main class {name}\nCaused by: {cause}\n{remedy}");
-    vm().exit(1)
+    vm().fail_to_launch()
 }

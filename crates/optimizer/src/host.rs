@@ -42,6 +42,8 @@ pub trait Host {
     fn leads(&self, path: &[Instruction]) -> Vec<Lead>;
     /// Asks for a copy of the method for what `anchor` leads to, and gives the address for [`CallTarget::Copy`].
     fn copy_entry(&self, method: MethodRef, anchor: Instruction) -> Option<u32>;
+    /// The address of a copy of these ints, which lasts as long as any code of the method.
+    fn table(&self, method: MethodRef, words: &[i32]) -> u32;
     /// How often this guess has failed. For `UnseenException`, how often the handler at `bci` was entered.
     fn times_trapped(&self, method: MethodRef, bci: u16, reason: TrapReason) -> u32;
 

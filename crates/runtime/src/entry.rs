@@ -63,8 +63,8 @@ fn function_of(call: RuntimeCall) -> RuntimeFunction {
             t.poll_and_heed().inspect_err(|_| t.is_throwing.set(true))?;
             Ok(0)
         }),
-        Probe => entry!(|t| {
-            t.sample_if_wanted();
+        Probe => entry!(|t, class| {
+            t.sample_if_wanted(class.class());
             Ok(0)
         }),
         CallsCounted => entry!(|t| {

@@ -8,14 +8,24 @@ use crate::unload::all_classes;
 
 impl Vm {
     /// Ends the program, with the logs whole and the user's questions answered. Other threads may be running.
-    pub fn exit(&self, status: i32) -> ! {
+    pub(crate) fn exit(&self, status: i32) -> ! {
         // A second thread that gets here must not cut the answers short.
         static EXITING: Mutex<()> = Mutex::new(());
         let _exiting = EXITING.lock();
+        self.report_exit(status);
+        self.halt(self.events.finish(status))
+    }
+
+    /// Ends a process whose program could not be started, so that there is no run to answer questions about.
+    pub fn fail_to_launch(&self) -> ! {
+        self.report_exit(1);
+        self.halt(1)
+    }
+
+    fn report_exit(&self, status: i32) {
         if self.events.wants(Topic::Census) {
             self.events.emit(Event::Census(self.census(status)));
         }
-        self.halt(self.events.finish(status))
     }
 
     /// Ends the process because the VM cannot go on.

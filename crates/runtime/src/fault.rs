@@ -6,7 +6,7 @@ use std::io::Write as _;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rung_abi::calls::RuntimeCall;
-use rung_abi::memory_map::{CODE_CACHE, HEAP, NULL_GUARD, PROBE_BYTES, PROBE_PAGE};
+use rung_abi::memory_map::{CODE_CACHE, HEAP, NULL_GUARD};
 
 use crate::{Thread, vm};
 
@@ -22,8 +22,14 @@ pub(crate) fn install_handlers() {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }
+    // SAFETY: the function may run at any time. Only native code ends the process by `exit`.
+    unsafe { libc::atexit(flush_events) };
     // SAFETY: `on_fault` opens guarded cards.
     unsafe { vm().heap.guard_quiet_cards() };
+}
+
+extern "C" fn flush_events() {
+    vm().events.flush();
 }
 
 extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
@@ -35,8 +41,11 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
     }
     let [pc, sp, fp] = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|register| register as usize);
     let at = registers[pc] as usize;
-    if signal == libc::SIGSEGV && address == PROBE_PAGE.start && is_probe(at) {
-        registers[pc] += PROBE_BYTES as i64 + i64::from(probe_word(at, 1));
+    if signal == libc::SIGSEGV
+        && CODE_CACHE.contains(&at)
+        && let Some(slow_path) = vm().code.find(at).and_then(|code| code.slow_path_of_probe(at))
+    {
+        registers[pc] = slow_path.into();
         return;
     }
     if signal == libc::SIGSEGV && NULL_GUARD.contains(&address) && CODE_CACHE.contains(&at) {
@@ -46,16 +55,28 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
             return;
         }
         let return_address = at + 1;
-        let stub = vm().code.find(at).and_then(|code| match code.optimized() {
-            Some(_) => code.optimized_site(return_address).map(|_| stubs.shared.deoptimize),
+        let found = vm().code.find(at).and_then(|code| match code.optimized() {
+            Some(optimized) => {
+                code.optimized_site(return_address).map(|_| (stubs.shared.deoptimize, optimized.tables.frame_on_demand))
+            }
             None => {
-                code.baseline_site(return_address).map(|_| stubs.shared.runtime[RuntimeCall::ThrowNullPointer as usize])
+                let stub = stubs.shared.runtime[RuntimeCall::ThrowNullPointer as usize];
+                code.baseline_site(return_address).map(|_| (stub, None))
             }
         });
-        if let Some(stub) = stub {
-            registers[sp] -= 8;
-            // SAFETY: generated code keeps nothing below its stack pointer.
-            unsafe { std::ptr::with_exposed_provenance_mut::<usize>(registers[sp] as usize).write(return_address) };
+        if let Some((stub, frame_on_demand)) = found {
+            let push = |stack_pointer: &mut i64, word: i64| {
+                *stack_pointer -= 8;
+                // SAFETY: generated code keeps nothing below its stack pointer.
+                unsafe { std::ptr::with_exposed_provenance_mut::<i64>(*stack_pointer as usize).write(word) };
+            };
+            if let Some(bytes) = frame_on_demand {
+                let callers_frame = registers[fp];
+                push(&mut registers[sp], callers_frame);
+                registers[fp] = registers[sp];
+                registers[sp] -= i64::from(bytes);
+            }
+            push(&mut registers[sp], return_address as i64);
             registers[pc] = stub.into();
             return;
         }
@@ -72,19 +93,6 @@ extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context: *mut 
         return;
     }
     report_crash(signal, address, at, registers[fp] as usize);
-}
-
-/// Only `Unsafe` could make another instruction name the page, and it does so through a register.
-fn is_probe(at: usize) -> bool {
-    CODE_CACHE.contains(&at)
-        && CODE_CACHE.contains(&(at + PROBE_BYTES))
-        && probe_word(at, 2) as usize == PROBE_PAGE.start
-}
-
-/// A probe ends in two words: the page's address, and the distance to the slow path.
-fn probe_word(at: usize, from_end: usize) -> i32 {
-    // SAFETY: the whole code cache is readable.
-    unsafe { std::ptr::with_exposed_provenance::<i32>(at + PROBE_BYTES - 4 * from_end).read_unaligned() }
 }
 
 /// The decoder may allocate, which is safe here because generated code holds no lock of the allocator.

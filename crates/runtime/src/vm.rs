@@ -98,7 +98,6 @@ impl Vm {
         let image = Image::open(&options.java_home.join("lib/modules"))?;
         let heap = Heap::new(options.heap)?;
         metadata::reserve("globals", memory_map::GLOBALS, false)?;
-        metadata::reserve("probe page", memory_map::PROBE_PAGE, false)?;
         metadata::reserve("metadata area", memory_map::METADATA, false)?;
         let code = CodeCache::new(options.code_cache_bytes)?;
         let stubs = hooks.policy.generate_stubs(&code, &entry::runtime_calls());

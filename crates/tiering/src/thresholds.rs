@@ -28,6 +28,12 @@ pub struct Thresholds {
     pub mature: u64,
     /// Between two bursts of receiver samples.
     pub tick: Duration,
+    /// How many bursts one tick asks for, in a row.
+    pub bursts: u32,
+    /// A probe that is reached later than this is too cold to matter.
+    pub burst_time: Duration,
+    /// To be compiled again, code needs one sample that contradicts it for each so many of its bytes.
+    pub code_bytes_for_a_sample: u32,
 }
 
 impl Thresholds {
@@ -40,6 +46,9 @@ impl Thresholds {
         osr: 60_000,
         mature: 400,
         tick: Duration::from_millis(4),
+        bursts: 1,
+        burst_time: Duration::from_micros(150),
+        code_bytes_for_a_sample: 16,
     };
 
     pub const STRESS: Self = Self {
@@ -51,6 +60,9 @@ impl Thresholds {
         osr: 500,
         mature: 40,
         tick: Duration::from_micros(100),
+        bursts: 8,
+        burst_time: Duration::from_millis(10),
+        code_bytes_for_a_sample: u32::MAX,
     };
 
     /// A long queue makes tier 2 choosier, and so does a method whose code keeps being thrown away.

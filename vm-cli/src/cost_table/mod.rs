@@ -6,7 +6,6 @@
 mod progress;
 mod suite;
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -49,8 +48,7 @@ pub fn print(jdk: &Jdk, flags: &Flags) -> Result<()> {
                 text += &format!("{:>COLUMN_WIDTH$}", nanoseconds(measure(jdk, flags, classes, case, tier)?));
             }
             progress.hide();
-            // Once the reader has gone, as after `| head`, there is no point in measuring on.
-            if writeln!(io::stdout(), "{}", std::mem::take(&mut text)).is_err() {
+            if !crate::print_result(&(std::mem::take(&mut text) + "\n"))? {
                 return Ok(());
             }
         }

@@ -46,11 +46,44 @@ fn a_log_that_cannot_be_written_stops_the_program_from_starting() {
 }
 
 #[test]
+fn an_output_is_refused_that_would_write_over_an_input_or_another_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = "class Main { public static void main(String[] args) {} }";
+    fs::write(folder.path().join("Main.java"), source).unwrap();
+    for (options, option) in [
+        ("--jit-log Main.java", "--jit-log"),
+        ("--collapsed-stacks ./Main.java", "--collapsed-stacks"),
+        ("--report ./new --jit-log new", "--report"),
+        ("--jit-log other --collapsed-stacks other", "--collapsed-stacks"),
+    ] {
+        let mut rung = rung();
+        rung.current_dir(&folder).args(options.split(' ')).arg("Main.java");
+        assert_refused(&mut rung, &[&format!("{option} would write over")]);
+    }
+    assert_eq!(fs::read_to_string(folder.path().join("Main.java")).unwrap(), source);
+}
+
+#[test]
+fn a_program_that_does_not_start_leaves_an_earlier_report_alone() {
+    let report = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&report, "earlier").unwrap();
+    let outcome = run(rung().args(["--profile", "--report"]).arg(report.path()).arg("Typo"));
+    assert!(outcome.status == Some(1) && !outcome.stderr.contains("Findings"), "{outcome:?}");
+    assert_eq!(fs::read_to_string(&report).unwrap(), "earlier");
+}
+
+#[test]
+fn an_answer_that_cannot_be_written_is_a_failure() {
+    let full = fs::File::create("/dev/full").unwrap();
+    let output = rung().arg("--from-log").arg(&crate::explain::RECORDED.1).stdout(full).output().unwrap();
+    assert!(output.status.code() == Some(1) && output.stderr.starts_with(b"error: cannot write to stdout"));
+}
+
+#[test]
 fn a_question_that_cannot_be_answered_stops_the_program_from_starting() {
     for (options, parts) in [
         ("--report /no/such/folder/page.html", ["--report", "/no/such/folder/page.html"]),
         ("--report /dev/null --source-path .:/no/such/folder", ["--source-path", "/no/such/folder"]),
-        ("--report same --jit-log same", ["--report would write over", "same"]),
         ("--expect fast:A::b", ["--expect=fast:A::b", "no-alloc"]),
         ("--expect compiled:A.b", ["--expect=compiled:A.b", "pkg.Class::method"]),
         ("--from-log saved.jsonl", ["'Ending' cannot be run", "--from-log"]),

@@ -29,6 +29,7 @@ fn inlined() {
     assert_met("inlined:Explained::twice,inlined:Explained$Square::corners");
     assert_unmet("inlined:Explained::outOfLine", "(Explained.java:15): Explained::outOfLine not inlined: matches");
     assert_unmet("inlined:Explained::cold", "no tier 2 code has a call of Explained::cold");
+    assert_unmet("inlined:Explained::*c*", "no tier 2 code has a call of Explained::cold");
     // The first is called by that name, and the second is inherited by a receiver.
     assert_unmet("inlined:Explained$Shape::corners", "Explained::crowded (Explained.java:22): ");
     assert_unmet("inlined:Explained$Polygon::corners", "Explained::crowded (Explained.java:22): ");
@@ -62,7 +63,7 @@ fn a_pattern_that_matches_nothing_is_unmet() {
 
 #[test]
 fn a_program_s_own_failure_comes_before_status_3() {
-    for (args, status) in [("", 3), ("exit 0", 3), ("exit 7", 7), ("throw", 1)] {
+    for (args, status) in [("", 3), ("exit 0", 3), ("exit 7", 7), ("exit 256", 3), ("throw", 1)] {
         let outcome = run_explained("--expect compiled:Explained::busy --expect compiled:Explained::cold", args);
         assert_eq!((outcome.status, outcome.stderr.matches("unmet").count()), (Some(status), 1), "{outcome:?}");
     }

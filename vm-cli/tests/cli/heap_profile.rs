@@ -62,6 +62,14 @@ fn the_fullest_heap_is_reported_with_its_holders_however_the_program_ends() {
 }
 
 #[test]
+fn a_class_s_static_fields_count_only_while_its_loader_is_held_and_towards_what_holds_it() {
+    let (outcome, events) = run_line("--alloc-profile Plugins");
+    let tables: Vec<_> = lines(&events, "retained").filter(|line| line["class"] == "long[]").collect();
+    let expected = (&json!(["static Plugins.leaked", "static Plugins$Plugin.TABLE"]), &json!(8_000_016));
+    assert_eq!(tables.iter().map(|it| (&it["path"], &it["bytes"])).collect::<Vec<_>>(), [expected], "{outcome:?}");
+}
+
+#[test]
 fn a_class_without_line_numbers_shows_bytecode_offsets() {
     let classes = support::compile(&["-g:none".into(), SOURCES.join("Hoard.java")], "hoard-without-lines");
     let outcome = support::run(support::rung().args(["--alloc-profile", "-cp"]).arg(classes).args(["Hoard", "return"]));

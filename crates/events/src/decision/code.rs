@@ -6,6 +6,12 @@ pub enum CodeOutcome {
     DivisionReplaced,
     TestsFused,
     SoleClassCompared,
+    /// A test for an interface reads one bit of the class.
+    SupertypeBitTested,
+    /// The `ways` through a chain of tests differ only by a constant, which a table gives.
+    ChainLookedUp {
+        ways: u32,
+    },
     /// All of the `ways` through a chain of tests run, and conditional moves pick the result.
     ChainFlattened {
         ways: u32,

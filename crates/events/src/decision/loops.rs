@@ -2,6 +2,8 @@
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LoopOutcome {
+    /// A guard ahead of the loop gives its counter a range.
+    CounterBounded,
     LoadHoisted,
     /// The loop may write what the load reads.
     LoadKept,
@@ -95,7 +97,8 @@ impl LoopOutcome {
         use LoopOutcome::*;
         matches!(
             self,
-            LoadHoisted
+            CounterBounded
+                | LoadHoisted
                 | GuardHoisted
                 | RangeCheckHoisted
                 | Peeled

@@ -9,6 +9,10 @@ pub fn describe(outcome: &CodeOutcome) -> Reason {
         CodeOutcome::SoleClassCompared => {
             reason("sole_class_compared", "type tested by one comparison: it has only one class so far")
         }
+        CodeOutcome::SupertypeBitTested => reason("supertype_bit_tested", "type tested by one bit of the class"),
+        CodeOutcome::ChainLookedUp { ways } => {
+            reason("chain_looked_up", format!("no branch: the {ways} ways differ by a constant, which a table gives"))
+        }
         CodeOutcome::TestsFused => reason("tests_fused", "both bounds tested by one comparison"),
         CodeOutcome::DivisionReplaced => reason("division_replaced", "division by a constant made without dividing"),
         CodeOutcome::BranchRemoved => reason("branch_removed", "branch replaced by a conditional move"),

@@ -10,6 +10,9 @@ const FEW_TRIPS: (&str, &str) = ("few_trips", "the loop is too short to gain fro
 pub fn describe(outcome: &LoopOutcome) -> Reason {
     let declined = |what: &str, (name, why): (&'static str, &str)| reason(name, format!("{what}: {why}"));
     match *outcome {
+        LoopOutcome::CounterBounded => {
+            reason("counter_bounded", "one check ahead of the loop shows that its counter stops at the limit")
+        }
         LoopOutcome::LoadHoisted => reason("load_hoisted", "read once, ahead of the loop"),
         LoopOutcome::LoadKept => reason("may_change", "read on every trip: a store or call in the loop may change it"),
         LoopOutcome::GuardHoisted => reason("guard_hoisted", "check made once, ahead of the loop"),

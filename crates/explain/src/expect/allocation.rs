@@ -2,7 +2,7 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::Fault;
+use super::{Fault, outlived};
 use crate::model::{Call, Instance, MethodId};
 use crate::remarks;
 use crate::run::Run;
@@ -53,18 +53,12 @@ impl Search<'_, '_> {
     /// Why the code may not be what the method ran in the end.
     fn doubt_about(&self, instance: Instance<'_>) -> Option<String> {
         let (run, method) = (self.run, instance.body().method);
-        let name = run.name(method);
-        match &instance.code.dropped {
-            Some(why) if !instance.is_inlined() => {
-                let ran_on = run.model[method].census.as_ref().is_none_or(|census| census.ran_since_drop);
-                ran_on.then(|| format!("{name} ran on in the lower tiers after its code was dropped: {}", why.detail))
-            }
-            _ => {
-                instance.code.left_through.contains(&method).then(|| {
-                    format!("{name} was deoptimized out of its last code, and what it did then cannot be known")
-                })
-            }
+        if instance.code.dropped.is_some() && !instance.is_inlined() {
+            return outlived(run, instance.code);
         }
+        instance.code.left_through.contains(&method).then(|| {
+            format!("{} was deoptimized out of its last code, and what it did then cannot be known", run.name(method))
+        })
     }
 
     fn visit_call(&mut self, instance: Instance<'_>, call: &Call, route: &[String]) {

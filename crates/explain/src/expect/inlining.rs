@@ -1,35 +1,34 @@
 //! `inlined`
 
-use super::Fault;
+use super::{Fault, outlived};
 use crate::model::{Call, HOT_FREQUENCY, MethodId};
 use crate::run::Run;
 use crate::{advice, remarks};
 
-/// One call of the methods must be inlined, and no hot one left.
-pub(super) fn calls_not_inlined(run: &Run<'_>, methods: &[MethodId]) -> Vec<Fault> {
+/// One call of the method must be inlined, and no hot one left.
+pub(super) fn calls_not_inlined(run: &Run<'_>, method: MethodId) -> Vec<Fault> {
     let (mut is_inlined, mut hot, mut cold) = (false, Vec::new(), Vec::new());
-    for &method in methods {
-        for &(instance, call) in run.calls_like(method) {
-            let mut targets = call.targets.iter().filter(|it| it.method == method || call.declared == method);
-            let real_calls: f32 =
-                targets.clone().filter(|it| it.body.is_none()).map(|it| call.frequency_of(it)).sum::<f32>()
-                    + dispatched_frequency(run, call, method);
-            is_inlined |= targets.any(|target| target.body.is_some());
-            if real_calls > 0.0 {
-                let mut remark = remarks::of_call(run, instance, call);
-                remark.advice = remark.advice.or_else(|| advice::for_call(run, instance, call, &call.targets[0]));
-                if real_calls >= HOT_FREQUENCY { &mut hot } else { &mut cold }
-                    .push(Fault::within(run, instance, remark));
+    for &(instance, call) in run.calls_like(method) {
+        let mut targets = call.targets.iter().filter(|it| it.method == method || call.declared == method);
+        let direct_calls: f32 = targets.clone().filter(|it| it.body.is_none()).map(|it| call.frequency_of(it)).sum();
+        let real_calls = direct_calls + dispatched_frequency(run, call, method);
+        if targets.any(|target| target.body.is_some()) {
+            // Code for one loop is often dropped just because the loop has ended.
+            match outlived(run, instance.code).filter(|_| instance.code.is_entry()) {
+                Some(doubt) => cold.push(doubt.into()),
+                None => is_inlined = true,
             }
+        }
+        if real_calls > 0.0 {
+            let mut remark = remarks::of_call(run, instance, call);
+            remark.advice = remark.advice.or_else(|| advice::for_call(run, instance, call, &call.targets[0]));
+            if real_calls >= HOT_FREQUENCY { &mut hot } else { &mut cold }.push(Fault::within(run, instance, remark));
         }
     }
     match (is_inlined || !hot.is_empty(), cold.is_empty()) {
         (true, _) => hot,
         (false, false) => cold,
-        (false, true) => {
-            let fault = |&method: &MethodId| format!("no tier 2 code has a call of {}", run.name(method)).into();
-            methods.iter().map(fault).collect()
-        }
+        (false, true) => vec![format!("no tier 2 code has a call of {}", run.name(method)).into()],
     }
 }
 

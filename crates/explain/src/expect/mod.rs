@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use rung_events::{MethodPattern, PatternError};
 
-use crate::model::{Instance, MethodId, Place};
+use crate::model::{Code, Instance, MethodId, Place};
 use crate::near;
 use crate::remarks::{self, Remark};
 use crate::run::Run;
@@ -122,22 +122,32 @@ impl Expectation {
             return vec![format!("the pattern {}", near::matches_no_method(run, &self.pattern)).into()];
         }
         let claims_absence = matches!(self.kind, Kind::Inlined | Kind::NoAlloc | Kind::NoDeopt);
-        if claims_absence && (run.model.exit.is_none() || run.model.skipped_lines > 0) {
+        if claims_absence && run.model.is_partial() {
             return vec!["it cannot be known from a part of the log".to_owned().into()];
         }
         let check = match self.kind {
-            Kind::Inlined => return inlining::calls_not_inlined(run, &matching),
+            Kind::Inlined => inlining::calls_not_inlined,
             Kind::Compiled => not_compiled,
             Kind::NoAlloc => allocation::allocations,
             Kind::NoDeopt => deoptimizations,
             Kind::Vectorized => vectors::loops_not_vectorized,
         };
-        let ran: Vec<_> = matching.iter().copied().filter(|&method| run.has_run(method)).collect();
+        // An abstract method never runs, but calls name it.
+        let is_named = |method| run.calls_like(method).iter().any(|(_, call)| call.declared == method);
+        let counts = |&method: &MethodId| run.has_run(method) || (self.kind == Kind::Inlined && is_named(method));
+        let ran: Vec<_> = matching.iter().copied().filter(counts).collect();
         match ran.is_empty() {
             true => matching.into_iter().map(|method| Fault::standing(run, method)).collect(),
             false => ran.into_iter().flat_map(|method| check(run, method)).collect(),
         }
     }
+}
+
+/// If the code was thrown away and its method then ran without it, the words for that.
+fn outlived(run: &Run<'_>, code: &Code) -> Option<String> {
+    let (why, method) = (code.dropped.as_ref()?, code.method());
+    let ran_on = run.model[method].census.as_ref().is_none_or(|census| census.ran_since_drop);
+    ran_on.then(|| format!("{} ran on in the lower tiers after its code was dropped: {}", run.name(method), why.detail))
 }
 
 fn not_compiled(run: &Run<'_>, method: MethodId) -> Vec<Fault> {

@@ -76,10 +76,6 @@ impl Model {
     }
 
     pub(super) fn add_invalidation(&mut self, line: lines::Invalidate) {
-        // Code that better code has replaced is no loss.
-        if line.reason == "replaced" {
-            return;
-        }
         let Some(method) = self.admit(&line.method, &line.descriptor) else { return };
         let why = self.why(&line.reason, &line.detail);
         if let Some(code) = self.code_at(method, line.address, line.osr_bci) {

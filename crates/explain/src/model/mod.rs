@@ -18,7 +18,7 @@ pub use code::{Call, Code, Decision, HOT_FREQUENCY, Instance, Target};
 pub use deopts::{DeoptSite, Tally};
 use lines::Line;
 use rung_events::MethodPattern;
-pub use samples::Frame;
+pub use samples::{Frame, Stack};
 pub use timeline::{Interval, Timeline};
 
 /// Past this, the model takes in only the methods that were asked about, and past twice this nothing.
@@ -144,6 +144,11 @@ impl Model {
         self.overloads.get(&*format!("{class}::{name}")).is_some_and(|overloads| overloads.len() > 1)
     }
 
+    /// Whether it lacks the end of the run, or lines for which there was no room.
+    pub fn is_partial(&self) -> bool {
+        self.exit.is_none() || self.skipped_lines > 0
+    }
+
     pub fn deopt_sites(&self) -> impl Iterator<Item = &DeoptSite> {
         self.deopts.values()
     }
@@ -166,6 +171,9 @@ impl Model {
             Line::Inline(line) => self.add_call(line),
             Line::Optimize(line) => self.add_decision(line),
             Line::CompileFailed(line) => self.add_failure(line),
+            // Code that better code has replaced is no loss.
+            Line::Deopt(lines::Deopt { reason, .. }) | Line::Invalidate(lines::Invalidate { reason, .. })
+                if reason == "replaced" => {}
             Line::Deopt(line) => {
                 events.deopts = 1;
                 self.add_deopt(line);
@@ -180,7 +188,8 @@ impl Model {
             Line::Frame(line) => self.add_frame(line),
             Line::Sample(line) => self.add_sample(line),
             Line::Listing(line) => self.add_listing(line),
-            Line::Start(_) | Line::Other => {}
+            Line::Start(_) => self.exit = None,
+            Line::Other => {}
         }
         self.timeline.add(time_us, events);
     }

@@ -37,8 +37,10 @@ pub fn gather(run: &Run<'_>, listed: &mut Listed, sources: &mut Sources) -> Vec<
         (Vec::new(), Budget(WHOLE_FILE_BYTES), Budget(EXCERPT_BYTES));
     for path in paths {
         let methods = methods_in.remove(&path).unwrap_or_default();
-        let file =
-            sources.read(&path).ok_or_else(|| format!("{path} was not found. --source-path says where to look."));
+        let file = match sources.read(&path) {
+            Some(text) => text.map_err(|error| format!("{path} could not be read: {error}.")),
+            None => Err(format!("{path} was not found. --source-path says where to look.")),
+        };
         let file = file.and_then(|text| {
             let (excerpts, whole) = (excerpts(&text, &methods), SourceFile { pieces: vec![(1, text)] });
             let chosen = Some(whole).filter(|whole| whole_budget.fits(whole));

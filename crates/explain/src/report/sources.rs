@@ -15,7 +15,7 @@ pub struct Sources(Vec<Root>);
 
 enum Root {
     Folder(PathBuf),
-    /// The entries by their path, and also by the path under their first folder: `src.zip` has one for each module.
+    /// The entries by their path, and also by the path under a module's folder, as `src.zip` has them.
     Archive(ZipArchive<BufReader<File>>, HashMap<String, usize>),
 }
 
@@ -33,7 +33,7 @@ impl Sources {
     }
 
     /// `path` is from [`source_path`].
-    pub fn read(&mut self, path: &str) -> Option<String> {
+    pub fn read(&mut self, path: &str) -> Option<io::Result<String>> {
         self.0.iter_mut().find_map(|root| root.read(path))
     }
 }
@@ -53,30 +53,40 @@ impl Root {
         }
         let archive = ZipArchive::new(BufReader::new(File::open(path)?))?;
         let names = || (0..archive.len()).filter_map(|index| Some((archive.name_for_index(index)?, index)));
-        let inner = names().filter_map(|(name, index)| Some((name.split_once('/')?.1, index)));
+        let is_module = |folder| archive.index_for_name(&format!("{folder}/module-info.java")).is_some();
+        let inner = names().filter_map(|(name, index)| {
+            Some((name.split_once('/').filter(|(folder, _)| is_module(*folder))?.1, index))
+        });
         let entries = inner.chain(names()).map(|(name, index)| (name.to_owned(), index)).collect();
         Ok(Self::Archive(archive, entries))
     }
 
-    fn read(&mut self, path: &str) -> Option<String> {
+    fn read(&mut self, path: &str) -> Option<io::Result<String>> {
         match self {
             Self::Folder(folder) => {
-                let text = |path| read_text(File::open(folder.join(path)).ok()?);
+                let text = |path| folder.join(path).is_file().then(|| read_text(File::open(folder.join(path))?));
                 // A single file is often not in its package's folder. It then has to name that package itself.
                 let (package, file) = path.rsplit_once('/').unwrap_or_default();
-                let declaration = format!("package {}", package.replace('/', "."));
-                text(path).or_else(|| text(file).filter(|text| text.contains(&declaration)))
+                let declares = |text: &String| declares_package(text, &package.replace('/', "."));
+                text(path).or_else(|| text(file).filter(|text| text.as_ref().is_ok_and(declares)))
             }
-            Self::Archive(archive, entries) => read_text(archive.by_index(*entries.get(path)?).ok()?),
+            Self::Archive(archive, entries) => entries.get(path).map(|&index| read_text(archive.by_index(index)?)),
         }
     }
 }
 
+fn declares_package(source: &str, package: &str) -> bool {
+    let declared = source.split("package").skip(1).filter_map(|rest| rest.split_once(';'));
+    declared.map(|(name, _)| name.trim()).any(|name| name == package)
+}
+
 /// Lines end as the Java language says, at any of LF, CR and CR LF.
-fn read_text(file: impl Read) -> Option<String> {
+fn read_text(file: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
-    file.take(LARGEST_SOURCE).read_to_end(&mut bytes).ok().filter(|&length| (length as u64) < LARGEST_SOURCE)?;
-    Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    if file.take(LARGEST_SOURCE).read_to_end(&mut bytes)? as u64 == LARGEST_SOURCE {
+        return Err(io::Error::other(format!("it has {} MB or more", LARGEST_SOURCE >> 20)));
+    }
+    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 #[cfg(test)]
@@ -99,8 +109,10 @@ mod tests {
         std::fs::write(folder.path().join("Flat.java"), "package b.c;").unwrap();
         let (mut sources, warnings) = Sources::open(&[folder.path().join("absent"), folder.path().to_owned()]);
         assert!(matches!(&warnings[..], [warning] if warning.contains("absent")), "{warnings:?}");
-        assert_eq!(sources.read("a/In.java").as_deref(), Some("one\ntwo\nthree"));
+        assert_eq!(sources.read("a/In.java").unwrap().unwrap(), "one\ntwo\nthree");
         assert!(sources.read("b/c/Flat.java").is_some());
-        assert_eq!(sources.read("java/util/Flat.java"), None);
+        assert!(sources.read("java/util/Flat.java").is_none() && sources.read("b/Flat.java").is_none());
+        File::create(folder.path().join("Huge.java")).unwrap().set_len(LARGEST_SOURCE).unwrap();
+        assert_eq!(sources.read("Huge.java").unwrap().unwrap_err().to_string(), "it has 4 MB or more");
     }
 }

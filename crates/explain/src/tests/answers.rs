@@ -145,3 +145,60 @@ fn recompiling_a_method_takes_no_more_room() {
     let lines = (0..5000).flat_map(|_| [compile("A::run", 1), call("B::x", 1, "hot"), allocation("A::run", 2)]);
     assert_eq!(read_into(Model::new(Vec::new(), 10_000), lines).skipped_lines, 0);
 }
+
+fn verdict(expectation: &str, model: &Model) -> String {
+    let questions = Questions { expect: vec![expectation.parse().unwrap()], ..Questions::default() };
+    questions.answer(model, &[], Colours::default()).text
+}
+
+fn vectors(at: &str, applied: bool, callers: Value) -> Value {
+    let (reason, fields) = (if applied { "vectorized" } else { "stride" }, json!({"class": null, "escape": null}));
+    let decision =
+        json!({"pass": "vectorize", "applied": applied, "reason": reason, "detail": reason, "callers": callers});
+    with(with(allocation(at, 5), fields), decision)
+}
+
+#[test]
+fn a_diff_sees_an_allocation_in_a_callee_that_is_new_and_inlined() {
+    let inner = with(allocation("B::box", 7), json!({"callers": [{"method": "A::hot", "bci": 2, "line": 2}]}));
+    let text = diff::diff(
+        &model([compile("A::hot", 1)]),
+        &model([compile("A::hot", 1), call("B::box", 2, "hot"), inner]),
+        false,
+    );
+    assert!(text.ends_with("in B::box (line 7)\n  old  not in the code\n  new  new P kept\n"), "{text}");
+}
+
+#[test]
+fn vectors_count_only_in_the_method_s_own_loop_and_in_code_that_stayed_in_use() {
+    let in_callee = vectors("B::fill", true, json!([{"method": "A::m", "bci": 2, "line": 2}]));
+    let delegating = vec![compile("A::m", 1), call("B::fill", 2, "hot"), in_callee];
+    assert_eq!(verdict("vectorized:A::m", &model(delegating.clone())), "");
+    let own = vec![vectors("A::m", false, json!([]))];
+    assert!(verdict("vectorized:A::m", &model([delegating.clone(), own].concat())).contains("stride"));
+    let dropped =
+        model([delegating, vec![about("invalidate", "A::m", json!({"reason": "trap", "detail": "a trap"}))]].concat());
+    for expectation in ["vectorized:A::m", "inlined:B::fill"] {
+        assert!(verdict(expectation, &dropped).contains("after its code was dropped"), "{expectation}");
+    }
+}
+
+#[test]
+fn deoptimizations_are_summed_by_line_and_a_move_to_better_code_is_none() {
+    let deopt = |bci: u16, reason: &str| {
+        about("deopt", "A::m", json!({"at": "A::m", "bci": bci, "line": 3, "reason": reason, "detail": reason}))
+    };
+    assert_eq!(verdict("no-deopt:A::m", &model([compile("A::m", 1), deopt(1, "replaced")])), "");
+    let text = verdict("no-deopt:A::m", &model([compile("A::m", 1), deopt(1, "null"), deopt(9, "null")]));
+    assert!(text.contains("deoptimized twice: null"), "{text}");
+}
+
+#[test]
+fn a_cut_run_after_a_whole_one_proves_no_absence() {
+    let start = json!({"event": "start", "format": 1});
+    let exit = json!({"event": "exit", "status": 0, "classes_unloaded": 0});
+    let mut model = Model::new(Vec::new(), MEMORY_BUDGET);
+    read::read(format!("{start}\n{exit}\n{start}\n{}\n", compile("A::m", 1)).as_bytes(), &mut model).unwrap();
+    assert!(verdict("no-deopt:A::m", &model).contains("a part of the log"));
+    assert!(findings(&model)[0].contains("a part of the log"));
+}

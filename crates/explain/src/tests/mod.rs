@@ -9,12 +9,13 @@ use serde_json::{Value, json};
 use super::*;
 
 fn method(class: &str, name: &str) -> MethodName {
-    MethodName {
+    NameParts {
         class: class.into(),
         name: name.into(),
         descriptor: "()D".into(),
         source_file: Some("Shapes.java".into()),
     }
+    .into()
 }
 
 fn target(class: &str, name: &str, share: Option<f32>, verdict: Verdict) -> Target {
@@ -138,7 +139,7 @@ fn assembly_names_addresses_and_recovers_after_data() {
 }
 
 #[test]
-fn records_from_many_threads_reach_the_files_whole_without_a_flush() {
+fn records_from_many_threads_reach_the_files_whole() {
     let folder = tempfile::tempdir().unwrap();
     let (text_path, json_path) = (folder.path().join("text"), folder.path().join("json"));
     let options = LogOptions { jit_log: Some(json_path.clone()), ..inlining() };
@@ -148,6 +149,7 @@ fn records_from_many_threads_reach_the_files_whole_without_a_flush() {
             scope.spawn(|| (0..50).for_each(|_| log.emit(shapes())));
         }
     });
+    log.flush();
     assert_eq!(std::fs::read_to_string(text_path).unwrap(), text::record(&shapes(), &inlining()).repeat(200));
 
     let text = std::fs::read_to_string(json_path).unwrap();

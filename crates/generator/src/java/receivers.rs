@@ -19,6 +19,11 @@ pub fn family(random: &Random, classes: usize) -> String {
     let mut text = format!("{sealed}{kind} Shape {{\n");
     text += &format!("static final Shape FIRST = new S0(5), SECOND = new S{}(-2);\n", random.below(classes));
     text.extend(METHODS.iter().map(|(head, _)| format!("public abstract {head};\n")));
+    // Only a sealed family whose classes are all loaded can be covered by tests.
+    if !sealed.is_empty() && !random.one_in(3) {
+        let literals: Vec<_> = (0..classes).map(|class| format!("S{class}.class")).collect();
+        text += &format!("static final Class<?>[] ALL = {{{}}};\n", literals.join(", "));
+    }
     let is_pure = random.one_in(2);
     for class in 0..classes {
         let parent = (class > 0 && random.one_in(4)).then(|| random.below(class));
@@ -63,7 +68,7 @@ fn close_leaves(random: &Random, mut text: String, classes: usize) -> String {
     text
 }
 
-/// A class is loaded only once a phase needs it.
+/// It loads a class only once a phase needs it.
 fn mixes(random: &Random, classes: usize) -> String {
     let mut text = String::from("static final Shape[][] MIXES = new Shape[4][];\n");
     text +=

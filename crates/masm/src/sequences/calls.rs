@@ -3,12 +3,10 @@
 use std::mem::offset_of;
 
 use rung_abi::class::{Class, ItableEntry};
-use rung_abi::memory_map::PROBE_PAGE;
 use rung_abi::method::Method;
 use rung_abi::stubs::SharedStubs;
 use rung_abi::thread::Thread;
 
-use crate::assembler::Fixup;
 use crate::registers::*;
 use crate::{Cond, Label, Masm, Mem, Operand, Reg};
 
@@ -75,14 +73,6 @@ impl Masm {
     /// Goes to `slow` if the thread is wanted at a safepoint.
     pub fn poll(&mut self, slow: Label) {
         self.check_stack(RSP, slow);
-    }
-
-    /// Goes to `slow` while samples are wanted; see [`PROBE_PAGE`]. Changes the flags.
-    pub fn probe(&mut self, slow: Label) {
-        const CMP_ABSOLUTE_WITH_IMM32: [u8; 3] = [0x81, 0x3c, 0x25];
-        self.ops.extend(CMP_ABSOLUTE_WITH_IMM32.into_iter().chain((PROBE_PAGE.start as u32).to_le_bytes()));
-        self.fixup(Fixup::RelativeToLabel(slow));
-        self.ops.extend([0u8; 4]);
     }
 
     /// Makes the current frame the thread's exit frame, and aligns the stack below it as the C convention asks.

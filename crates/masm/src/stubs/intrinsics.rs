@@ -18,7 +18,6 @@ use crate::registers::*;
 use crate::{Cond, FloatOp, Label, Masm, Mem, Precision, Reg, Rounding, math};
 
 /// `java.lang.reflect.Modifier.INTERFACE`
-const INTERFACE_MODIFIER: i32 = 0x200;
 const FIRST: Reg = ARGUMENTS[0];
 const SECOND: Reg = ARGUMENTS[1];
 
@@ -166,7 +165,7 @@ impl Emitter<'_> {
         match query {
             Intrinsic::IsArray => self.masm.cmp(S32, this.field(offset_of!(Class, element)), 0),
             Intrinsic::IsPrimitive => self.masm.cmp(S8, this.field(offset_of!(Class, is_primitive)), 0),
-            Intrinsic::IsInterface => self.masm.test(S32, this.field(offset_of!(Class, modifiers)), INTERFACE_MODIFIER),
+            Intrinsic::IsInterface => self.masm.cmp(S8, this.field(offset_of!(Class, is_declared_interface)), 0),
             _ => {
                 let no = self.masm.defer(|masm| {
                     masm.zero(RAX);

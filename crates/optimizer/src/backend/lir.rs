@@ -229,7 +229,8 @@ impl Instruction {
 
     /// Whether objects may move during it, and the code go on.
     pub fn is_safepoint(&self) -> bool {
-        self.state.is_some() && !matches!(self.kind, Kind::Guard(..) | Kind::Trap(_) | Kind::MonitorExit(_))
+        self.state.is_some()
+            && !matches!(self.kind, Kind::Guard(..) | Kind::Trap(_) | Kind::MonitorExit(_) | Kind::Probe)
     }
 
     /// Whether the result is best put where a dying use is, because the machine instruction overwrites one.

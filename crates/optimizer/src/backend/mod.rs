@@ -16,6 +16,7 @@ use rung_abi::code::OptimizedTables;
 use rung_events::CompileFailure;
 use rung_masm::{Code, Environment};
 
+pub(crate) use self::lir::precision_of;
 use crate::Options;
 use crate::ir::{Graph, MethodRef};
 

@@ -6,7 +6,7 @@ use rung_abi::class::Class;
 use rung_abi::code::Trap;
 use rung_abi::intrinsics::{BitFunction, Intrinsic, MathFunction, StringFunction, UnsafeAccess};
 use rung_abi::object::{HASH_SHIFT, MIRROR_CLASS_OFFSET, REFERENT_OFFSET, STATUS_OFFSET};
-use rung_classfile::{AccessFlags, BasicType};
+use rung_classfile::BasicType;
 use rung_events::TrapReason;
 use smallvec::SmallVec;
 
@@ -18,6 +18,8 @@ use crate::ir::{Access, Alias, AtomicOp, BinaryOp, CallTarget, Condition, Facts,
 use crate::ir::{StateId, Test, Type, UnaryOp, Value};
 
 const MODIFIERS: Access = Access::immutable(BasicType::Int, offset_of!(Class, modifiers) as i32);
+const IS_PRIMITIVE: Access = Access::immutable(BasicType::Boolean, offset_of!(Class, is_primitive) as i32);
+const IS_INTERFACE: Access = Access::immutable(BasicType::Boolean, offset_of!(Class, is_declared_interface) as i32);
 
 impl Builder<'_> {
     /// Gives the call's result, or `None` if it is left to the method's own code.
@@ -69,12 +71,9 @@ impl Builder<'_> {
             Intrinsic::CurrentThread => {
                 self.emit(Node::new(Op::CurrentThread, Type::Ref, &[]).with_facts(Facts::NON_NULL))
             }
-            Intrinsic::IsArray => self.class_has(arguments[0], Access::ELEMENT_CLASS, -1),
-            Intrinsic::IsPrimitive => {
-                let access = Access::immutable(BasicType::Boolean, offset_of!(Class, is_primitive) as i32);
-                self.class_has(arguments[0], access, -1)
-            }
-            Intrinsic::IsInterface => self.class_has(arguments[0], MODIFIERS, AccessFlags::INTERFACE.into()),
+            Intrinsic::IsArray => self.class_has(arguments[0], Access::ELEMENT_CLASS),
+            Intrinsic::IsPrimitive => self.class_has(arguments[0], IS_PRIMITIVE),
+            Intrinsic::IsInterface => self.class_has(arguments[0], IS_INTERFACE),
             Intrinsic::GetModifiers => {
                 let class = self.class_in(arguments[0]);
                 self.load(MODIFIERS, &[class], Facts::of_type(Type::Int))
@@ -126,11 +125,10 @@ impl Builder<'_> {
         self.load(Access::immutable(BasicType::Int, MIRROR_CLASS_OFFSET), &[mirror], Facts::NON_NEGATIVE_INT)
     }
 
-    /// Whether a field of a mirror's class has any of the bits in `mask`.
-    fn class_has(&mut self, mirror: Value, field: Access, mask: i32) -> Value {
+    /// Whether a field of a mirror's class is not 0.
+    fn class_has(&mut self, mirror: Value, field: Access) -> Value {
         let class = self.class_in(mirror);
         let bits = self.load(field, &[class], Facts::of_basic(field.ty));
-        let bits = self.binary_with_int(BinaryOp::And, bits, mask);
         let has_any = self.is_not_zero(bits);
         self.select(has_any, 1, 0)
     }

@@ -100,6 +100,7 @@ fn metadata(graph: &mut Graph, cx: &Context<'_>, access: Access, class: Value) -
         }),
         offset if offset == offset_of!(Class, array_class) => Some(graph.class(info.array?)),
         offset if offset == offset_of!(Class, is_primitive) => Some(graph.int(class.is_primitive.into())),
+        offset if offset == offset_of!(Class, is_declared_interface) => Some(graph.int(info.is_interface.into())),
         offset if offset == offset_of!(Class, modifiers) => Some(graph.int(class.modifiers as i32)),
         _ => None,
     }

@@ -86,8 +86,8 @@ impl Builder<'_> {
         let is_steady = profile.changes.is_some_and(|changes| u64::from(changes) * MIN_RUN_LENGTH < profile.total());
         let probe = Probe { expected: profile.shares(), path: self.path(call.id) };
         self.inliner.probes.push(probe);
-        let state = self.state_before(call);
-        self.append(Node::new(Op::Probe { is_steady }, Type::Void, &[]).with_state(state));
+        let (class, state) = (self.class_of(call.arguments[0]), self.state_before(call));
+        self.append(Node::new(Op::Probe { is_steady }, Type::Void, &[class]).with_state(state));
     }
 
     /// The call stays. Where inlining would have given the callee this caller's receivers, a copy of it does that.

@@ -102,8 +102,8 @@ pub enum Op {
     StackCheck,
     /// A safepoint poll. The state re-executes.
     Poll,
-    /// Stands ahead of a call that dispatches, and now and then the runtime samples the receiver. The state re-executes.
-    /// If `is_steady`, the class has mostly been the same as the time before.
+    /// `(receiver's class)`: stands ahead of a call that dispatches, and now and then the runtime takes a sample. The
+    /// state re-executes. If `is_steady`, the class has mostly been the same as the time before.
     Probe {
         is_steady: bool,
     },
@@ -316,10 +316,15 @@ impl Op {
         }
     }
 
-    /// Whether the collector may run during the node, and the code go on afterwards.
+    /// Whether the runtime may look at the frame during the node, and the code go on afterwards.
     pub fn is_safepoint(self) -> bool {
+        self.moves_objects() || matches!(self, Self::Probe { .. })
+    }
+
+    /// Whether the collector may run then.
+    pub fn moves_objects(self) -> bool {
         use Op::*;
-        self.is_call() || matches!(self, New(_) | NewArray | MonitorEnter | StackCheck | Poll | Probe { .. })
+        self.is_call() || matches!(self, New(_) | NewArray | MonitorEnter | StackCheck | Poll)
     }
 
     /// Whether the node always calls out, which no register survives.

@@ -1,5 +1,6 @@
 //! Takes the branches out of a chain of tests whose ways are tiny and come in no clear order, as when a call has
-//! several receivers. Every way is computed, and selects pick the result. Runs after refinements are dropped.
+//! several receivers. Every way is computed, and selects pick the result; if the ways differ only by a constant, a
+//! table gives that. Runs after refinements are dropped.
 //!
 //! The ways may start alike, with the same checks and loads, and those are done once. All else in them must be
 //! arithmetic that is safe whichever way is meant.
@@ -7,14 +8,19 @@
 use rung_events::CodeOutcome;
 use smallvec::SmallVec;
 
-use super::Unit;
+use super::code::Code;
+use super::lookup::Lookup;
 use super::selects::{MIN_PROBABILITY, is_cheap, is_selectable};
+use super::{CHAINS, Unit};
+use crate::context::Context;
 use crate::fold::Question;
-use crate::ir::{BinaryOp, Block, Graph, Node, Op, StateId, Test, Type, Value};
+use crate::ir::{Access, BinaryOp, Block, Graph, Node, Op, StateId, Test, Type, UnaryOp, Value};
 
 /// About what one mispredicted branch in four costs.
 const MAX_INSTRUCTIONS: usize = 26;
 const MAX_WAYS: usize = 8;
+/// With fewer tests, selects are as cheap as a table.
+const MIN_TESTS_FOR_TABLE: usize = 2;
 
 struct Way {
     block: Block,
@@ -48,9 +54,9 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         let Some(chain) = Chain::at(graph, head) else { continue };
         let origin = graph[graph.terminator(head)].origin;
         graph.origin = origin;
-        if let Some(outcome) = chain.flatten_if_it_pays(graph, cx.options.is_eager) {
+        if let Some(outcome) = chain.flatten_if_it_pays(graph, cx) {
             has_changed |= outcome.is_applied();
-            cx.decisions.record("flatten-chains", origin, outcome);
+            cx.decisions.record(CHAINS.name, origin, outcome);
         }
     }
     if has_changed {
@@ -79,14 +85,7 @@ impl Chain {
             (link, rest) = (edges[1 - taken].target, rest * edges[1 - taken].probability);
         }
         let tested = ways.first()?.test?.left;
-        let picks_case = |test: Option<Question>| {
-            test.is_some_and(|it| {
-                it.test == Test::EQ
-                    && it.left == tested
-                    && graph[tested].ty == Type::Int
-                    && graph[it.right].op.is_constant()
-            })
-        };
+        let picks_case = |test: Option<Question>| test.and_then(|test| case_of(graph, test, tested)).is_some();
         let mut last = way(link, None, rest);
         let last_guard = last.nodes.first().copied().filter(|&node| {
             matches!(graph[node].op, Op::Guard(..))
@@ -148,7 +147,7 @@ impl Chain {
         (graph[*phi].ty.is_integer() && bases.iter().all(|&base| base == bases[0])).then(|| (bases[0], addends))
     }
 
-    fn flatten_if_it_pays(&self, graph: &mut Graph, is_eager: bool) -> Option<CodeOutcome> {
+    fn flatten_if_it_pays(&self, graph: &mut Graph, cx: &Context<'_>) -> Option<CodeOutcome> {
         let (resume, choices) = (resume_point(graph, self.head), self.choices(graph));
         let is_guard = |&node: &Value| matches!(graph[node].op, Op::Guard(..));
         let needs_state = self.last_guard.is_some() || self.ways[0].nodes[..self.shared].iter().any(is_guard);
@@ -156,10 +155,11 @@ impl Chain {
             return None;
         }
         let is_steady = resume.is_some_and(|node| graph[node].op == Op::Probe { is_steady: true });
-        if !is_eager && (is_steady || self.ways.iter().any(|way| way.probability > 1.0 - MIN_PROBABILITY)) {
+        if !cx.options.is_eager && (is_steady || self.ways.iter().any(|way| way.probability > 1.0 - MIN_PROBABILITY)) {
             return Some(CodeOutcome::ChainPredictable);
         }
         let addends = self.addends(graph, &choices);
+        let lookup = addends.as_ref().and_then(|(_, addends)| self.lookup(graph, addends));
         let selects = choices.len() + usize::from(self.last_guard.is_some());
         let cost_of = |way: &Way| if addends.is_some() { 3 } else { way.nodes.len() - self.shared + 2 * selects };
         let instructions: usize = self.ways.iter().map(cost_of).sum();
@@ -171,18 +171,60 @@ impl Chain {
         }
         let state = resume.and_then(|node| graph[node].state);
         let results = match addends {
-            Some((base, addends)) => vec![self.select_addend(graph, graph[choices[0].phi].ty, base, &addends, state)],
-            None => self.select_values(graph, &choices, state),
+            Some((base, addends)) => {
+                let ty = graph[choices[0].phi].ty;
+                let addend = match &lookup {
+                    Some(lookup) => self.look_addend_up(graph, cx, lookup, ty, &addends, state),
+                    None => self.select_addend(graph, cx, ty, &addends, state),
+                };
+                let sum = |base| self.emit(graph, Node::new(Op::Binary(BinaryOp::Add), ty, &[base, addend]));
+                vec![base.map_or(addend, sum)]
+            }
+            None => self.select_values(graph, cx, &choices, state),
         };
         self.close(graph, choices.iter().map(|choice| choice.phi).zip(results));
-        Some(CodeOutcome::ChainFlattened { ways: self.ways.len() as u32 })
+        let ways = self.ways.len() as u32;
+        Some(if lookup.is_some() { CodeOutcome::ChainLookedUp { ways } } else { CodeOutcome::ChainFlattened { ways } })
+    }
+
+    fn lookup(&self, graph: &Graph, addends: &[i64]) -> Option<Lookup> {
+        let tested = self.ways[0].test?.left;
+        let cases = self.ways.iter().zip(addends).filter_map(|(way, &addend)| Some((way.test?, addend)));
+        let entries = cases.map(|(test, addend)| Some([case_of(graph, test, tested)?, addend.try_into().ok()?]));
+        let entries = entries.collect::<Option<Vec<_>>>().filter(|entries| entries.len() >= MIN_TESTS_FOR_TABLE)?;
+        Lookup::of(&entries, graph[tested].op == Op::Load(Access::CLASS))
+    }
+
+    fn look_addend_up(
+        &self,
+        graph: &mut Graph,
+        cx: &Context<'_>,
+        lookup: &Lookup,
+        ty: Type,
+        addends: &[i64],
+        state: Option<StateId>,
+    ) -> Value {
+        let key = self.ways[0].test.expect("only the last way has no test").left;
+        let row = Code::at_end_of(graph, cx, self.head, |code| lookup.find_row(code, key));
+        let found = self.emit(graph, row.key());
+        self.guard_that_a_test_held(graph, Question::new(Test::EQ, key, found), state);
+        self.move_nodes_to_head(graph, cx, state);
+        let mut addend = self.emit(graph, row.constant());
+        if ty == Type::Long {
+            addend = self.emit(graph, Node::new(Op::Unary(UnaryOp::Convert), ty, &[addend]));
+        }
+        if self.last_guard.is_some() {
+            return addend;
+        }
+        let otherwise = graph.constant(ty, addends[addends.len() - 1]);
+        self.emit(graph, Node::new(Op::Select(Test::EQ), ty, &[key, found, addend, otherwise]))
     }
 
     fn select_addend(
         &self,
         graph: &mut Graph,
+        cx: &Context<'_>,
         ty: Type,
-        base: Option<Value>,
         addends: &[i64],
         state: Option<StateId>,
     ) -> Value {
@@ -191,17 +233,23 @@ impl Chain {
         let spare = graph.constant(ty, spare);
         let addend = self.select(graph, &values, spare);
         self.guard_that_a_test_held(graph, Question::new(Test::NE, addend, spare), state);
-        self.move_nodes_to_head(graph, state);
-        base.map_or(addend, |base| self.emit(graph, Node::new(Op::Binary(BinaryOp::Add), ty, &[base, addend])))
+        self.move_nodes_to_head(graph, cx, state);
+        addend
     }
 
-    fn select_values(&self, graph: &mut Graph, choices: &[Choice], state: Option<StateId>) -> Vec<Value> {
+    fn select_values(
+        &self,
+        graph: &mut Graph,
+        cx: &Context<'_>,
+        choices: &[Choice],
+        state: Option<StateId>,
+    ) -> Vec<Value> {
         let last = self.ways.len() - 1;
         if let Some(Question { left, right, .. }) = self.ways[last].test {
             let matched = self.select(graph, &vec![left; last], right);
             self.guard_that_a_test_held(graph, Question::new(Test::EQ, left, matched), state);
         }
-        self.move_nodes_to_head(graph, state);
+        self.move_nodes_to_head(graph, cx, state);
         choices.iter().map(|choice| self.select(graph, &choice.values[..last], choice.values[last])).collect()
     }
 
@@ -224,11 +272,14 @@ impl Chain {
     }
 
     /// A shared guard that fails is held against the first way alone, whose next compile then differs from the rest.
-    fn move_nodes_to_head(&self, graph: &mut Graph, state: Option<StateId>) {
+    fn move_nodes_to_head(&self, graph: &mut Graph, cx: &Context<'_>, state: Option<StateId>) {
         for (index, way) in self.ways.iter().enumerate() {
             for (position, &node) in way.nodes.iter().enumerate() {
                 if index > 0 && position < self.shared {
-                    graph.replace(node, self.ways[0].nodes[position]);
+                    // Each has the facts that its own way proved of its inputs.
+                    let kept = self.ways[0].nodes[position];
+                    graph[kept].facts = cx.join(graph, [kept, node]);
+                    graph.replace(node, kept);
                 } else {
                     graph[node].state = graph[node].state.and(state);
                     graph.insert_before_terminator(self.head, node);
@@ -260,6 +311,13 @@ impl Chain {
         graph.insert_before_terminator(self.head, value);
         value
     }
+}
+
+/// The constant that the test compares the int `tested` with, if it asks whether the two are equal.
+fn case_of(graph: &Graph, test: Question, tested: Value) -> Option<i32> {
+    let class = graph.class_of_constant(test.right).map(|class| class.address().cast_signed());
+    let case = class.or_else(|| graph.bits_of(test.right)?.try_into().ok());
+    case.filter(|_| test.test == Test::EQ && test.left == tested && graph[tested].ty == Type::Int)
 }
 
 /// A node near the block's end from whose state the interpreter can do all the rest again.

@@ -7,7 +7,7 @@
 use rung_events::CodeOutcome;
 use smallvec::SmallVec;
 
-use super::{Unit, constants};
+use super::{CHECKS, Unit, constants};
 use crate::context::Context;
 use crate::fold::{Question, decide_by_range};
 use crate::ir::{Block, Cfg, Condition, Facts, Graph, Node, Op, Table, Test, Type, Value};
@@ -48,7 +48,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
             let is_guard = graph[node].state.is_some();
             let answer = knowledge.answer(graph, cx, cfg, question, block);
             if answer.is_some() && graph.class_of_constant(question.right).is_some() {
-                cx.decisions.record("eliminate-checks", graph[node].origin, CodeOutcome::TypeTestRemoved);
+                cx.decisions.record(CHECKS.name, graph[node].origin, CodeOutcome::TypeTestRemoved);
             }
             match answer {
                 None if is_guard => knowledge.learn(graph, question, block, Some(node)),

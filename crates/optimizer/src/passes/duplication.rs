@@ -7,10 +7,10 @@
 use rung_events::CodeOutcome;
 use smallvec::SmallVec;
 
-use super::{Unit, checks};
+use super::{DUPLICATION, Unit, checks};
 use crate::context::Context;
 use crate::fold::Question;
-use crate::ir::{self, Access, Block, Cfg, Graph, Op, Value};
+use crate::ir::{Access, Block, Cfg, Graph, Op, Value};
 
 const MAX_INSTRUCTIONS: usize = 12;
 /// For each entry into the compiled code.
@@ -40,10 +40,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         } else {
             CodeOutcome::MergeTooLarge { instructions: size as u32, limit: limit as u32 }
         };
-        cx.decisions.record("duplicate-merges", origin, outcome);
-    }
-    if plans.is_empty() {
-        return false;
+        cx.decisions.record(DUPLICATION.name, origin, outcome);
     }
     let regions = plans.into_iter().map(|(merge, paths)| {
         let mut region = vec![merge];
@@ -56,16 +53,14 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         copies.collect()
     });
     let regions: Vec<_> = regions.collect();
-    ir::reconnect(graph, &regions);
-    unit.edges_changed();
-    true
+    unit.reconnect(&regions)
 }
 
 /// The predecessors that are worth a copy. If all are, the last keeps the original.
 fn knowing_paths(graph: &mut Graph, cx: &Context<'_>, cfg: &Cfg, merge: Block) -> SmallVec<[Block; 4]> {
     let data = &graph[merge];
     // A call has its one record in the inliner, and an object that is made twice is harder to take apart.
-    let is_copyable = |&node: &Value| !graph[node].op.is_safepoint() || matches!(graph[node].op, Op::Probe { .. });
+    let is_copyable = |&node: &Value| !graph[node].op.moves_objects();
     let is_candidate = data.predecessors.len() > 1
         && matches!(graph[graph.terminator(merge)].op, Op::Branch(_))
         && data.predecessors.iter().all(|&from| !cfg.is_retreating(from, merge))

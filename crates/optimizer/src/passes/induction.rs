@@ -4,11 +4,11 @@
 //! With `i += 2` or `i <= n` that holds only if `n` is not close to the highest int, which a guard then sees to.
 //! Another makes `i != n` the same as `i < n`, as in a list's iterator.
 
-use rung_events::TrapReason;
+use rung_events::{LoopOutcome, TrapReason};
 
-use super::Unit;
 use super::code::Code;
 use super::loops::{self, Counter, Homes, Preheader};
+use super::{INDUCTION, Unit};
 use crate::context::Context;
 use crate::fold::Question;
 use crate::ir::{Condition, Facts, Graph, Node, Op, Origin, Type};
@@ -70,6 +70,7 @@ fn guard_against_starting_beyond(
     Code::at_end_of(graph, cx, preheader.block, |code| code.guard(starts_in_time, trap, state));
     let stays = Question::compare(is_before, counter.phi, counter.limit);
     stays.with_outcome(counter.stays_if).write_to(&mut graph[counter.test]);
+    cx.decisions.record(INDUCTION.name, Some(start), LoopOutcome::CounterBounded);
     Some(())
 }
 
@@ -97,5 +98,6 @@ fn guard_against_wrapping(
         let guard = code.guard(is_safe, trap, state)?;
         Some(code.emit(Node::new(Op::Refine, Type::Int, &[counter.limit, guard]).with_facts(safe)))
     })?;
+    cx.decisions.record(INDUCTION.name, Some(start), LoopOutcome::CounterBounded);
     Some(counter.set_limit(graph, limit))
 }

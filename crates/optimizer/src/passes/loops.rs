@@ -18,6 +18,10 @@ pub(super) fn innermost(cfg: &Cfg) -> impl Iterator<Item = LoopId> {
     cfg.loops.ids().filter(|_| !cfg.has_irreducible_loop).filter(is_leaf)
 }
 
+pub(super) fn innermost_with_preheaders(graph: &Graph, cfg: &Cfg) -> Vec<(LoopId, Preheader)> {
+    innermost(cfg).filter_map(|id| Some((id, Preheader::of(graph, cfg, id)?))).collect()
+}
+
 /// With the phis, each after its inputs but for those that come round the loop.
 pub(super) fn nodes(graph: &Graph, cfg: &Cfg, id: LoopId) -> impl Iterator<Item = Value> {
     cfg.loops[id].blocks.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)).copied()

@@ -17,6 +17,7 @@ mod frequencies;
 mod induction;
 mod invariants;
 mod loads;
+mod lookup;
 mod loops;
 mod memory;
 mod numbering;
@@ -31,6 +32,7 @@ mod sole_classes;
 mod store_checks;
 mod stores;
 mod strength;
+mod supertype_bits;
 mod threading;
 mod unrolling;
 mod unswitching;
@@ -82,6 +84,7 @@ passes! {
     RANGE_CHECKS = "hoist-range-checks", range_checks, false;
     POLLS = "drop-polls", polls, false;
     SOLE_CLASSES = "compare-sole-classes", sole_classes, false;
+    SUPERTYPE_BITS = "test-supertype-bits", supertype_bits, false;
     RANGE_TESTS = "fuse-range-tests", range_tests, false;
     REDUNDANCY = "eliminate-partial-redundancy", redundancy, false;
     STORE_CHECKS = "drop-store-checks", store_checks, false;
@@ -171,7 +174,7 @@ impl<'a> Unit<'a> {
         if self.run(&REDUNDANCY)? {
             self.run_all(&[COPIES, NUMBERING, CHECKS, DEAD_CODE])?;
         }
-        self.run_all(&[STORES, DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS, SOLE_CLASSES])?;
+        self.run_all(&[STORES, DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS, SOLE_CLASSES, SUPERTYPE_BITS])?;
         if self.run(&RANGE_TESTS)? {
             self.run_all(&[COPIES, BLOCKS, REFINEMENTS, DEAD_CODE])?;
         }

@@ -15,8 +15,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
     let homes = Homes::find(graph, cfg);
     let mut copies = Vec::new();
-    for id in loops::innermost(cfg) {
-        let Some(preheader) = Preheader::of(graph, cfg, id) else { continue };
+    for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {
         if !has_test_to_lose(graph, cfg, &homes, id, preheader) {
             continue;
         }

@@ -27,8 +27,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
     let homes = Homes::find(graph, cfg);
     let mut has_changed = false;
-    for id in loops::innermost(cfg) {
-        let Some(preheader) = Preheader::of(graph, cfg, id) else { continue };
+    for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {
         let Some(poll) = preheader.poll(graph) else { continue };
         graph.origin = graph[poll].origin;
         let outcome = take_out(graph, cx, cfg, &homes, id, preheader).unwrap_or_else(LoopOutcome::PollKept);

@@ -5,7 +5,7 @@ use rung_abi::class::SECONDARY;
 use rung_events::CodeOutcome;
 use smallvec::SmallVec;
 
-use super::Unit;
+use super::{SELECTS, Unit};
 use crate::ir::{BinaryOp, Block, Graph, Node, Op, Test, Type, UnaryOp, Value};
 
 /// A branch that goes each way at least this often is taken to be hard to predict.
@@ -19,7 +19,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     for &block in cfg.order.iter().rev() {
         let origin = graph[graph.terminator(block)].origin;
         if flatten(graph, block).is_some() {
-            cx.decisions.record("form-selects", origin, CodeOutcome::BranchRemoved);
+            cx.decisions.record(SELECTS.name, origin, CodeOutcome::BranchRemoved);
             has_changed = true;
         }
     }

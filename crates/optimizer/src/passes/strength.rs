@@ -27,8 +27,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
     let homes = Homes::find(graph, cfg);
     let mut has_changed = false;
-    for id in loops::innermost(cfg) {
-        let Some(preheader) = Preheader::of(graph, cfg, id) else { continue };
+    for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {
         let nodes: Vec<Value> = loops::nodes(graph, cfg, id).collect();
         let is_invariant = |value: Value| homes.is_outside(cfg, value, id);
         let every_trip = preheader.blocks_of_every_trip(graph, cfg).flat_map(|block| &graph[block].nodes);

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Unit;
 use crate::context::Context;
 use crate::fold::Question;
-use crate::ir::{Block, Cfg, Edge, Graph, Id, Op, StateId, Table, Value};
+use crate::ir::{Block, Cfg, Edge, Graph, Id, Op, Rewriter, Table, Value};
 
 /// A merge to thread, and the answer that each of its predecessors knows.
 struct Merge {
@@ -26,13 +26,12 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         if merges.is_empty() {
             break;
         }
-        if merges.iter().fold(false, |any, merge| guard_to_branch(unit.graph, merge.block) | any) {
+        if merges.iter().fold(false, |any, merge| open_with_branch(unit.graph, merge.block) | any) {
             unit.edges_changed();
             has_changed = true;
         }
         let Unit { graph, cfg, .. } = unit;
-        let mut splitter =
-            Splitter { owner: Table::filled(graph.nodes.len(), None), halves: HashMap::new(), states: HashMap::new() };
+        let mut splitter = Splitter { owner: Table::filled(graph.nodes.len(), None), halves: HashMap::new() };
         for (index, merge) in merges.iter().enumerate() {
             graph[merge.block].phis.iter().for_each(|&phi| splitter.owner[phi] = Some(index));
         }
@@ -78,7 +77,7 @@ fn answers(graph: &mut Graph, cx: &Context<'_>, block: Block) -> Option<SmallVec
 }
 
 /// Makes a guard that opens the block into a branch to a trap, and says whether there was one.
-fn guard_to_branch(graph: &mut Graph, block: Block) -> bool {
+fn open_with_branch(graph: &mut Graph, block: Block) -> bool {
     let is_guard = matches!(graph[graph[block].nodes[0]].op, Op::Guard(..));
     is_guard.then(|| graph.guard_to_branch(block, 0)).is_some()
 }
@@ -88,7 +87,6 @@ struct Splitter {
     owner: Table<Value, Option<usize>>,
     /// The phi that stands for a merge's phi in one of its successors.
     halves: HashMap<(Value, Block), Value>,
-    states: HashMap<(StateId, Block), StateId>,
 }
 
 /// The successor of `merge` that every path to `block` takes.
@@ -128,12 +126,16 @@ impl Splitter {
                     }
                 }
             }
+            let mut rewriter = Rewriter::default();
             for position in 0..graph[block].nodes.len() {
                 let node = graph[block].nodes[position];
-                for index in 0..graph[node].inputs.len() {
-                    graph[node].inputs[index] = self.half(graph, cfg, merges, graph[node].inputs[index], block);
+                let mut is_touched = graph[node].inputs.iter().any(|&input| self.merge_of(input).is_some());
+                let mut look = |value| is_touched |= self.merge_of(value).is_some();
+                graph[node].state.into_iter().for_each(|state| graph.visit_state_values(state, &mut look));
+                if is_touched {
+                    rewriter
+                        .node(graph, node, &mut |graph: &mut Graph, value| self.half(graph, cfg, merges, value, block));
                 }
-                graph[node].state = graph[node].state.map(|state| self.split_state(graph, cfg, merges, state, block));
             }
         }
     }
@@ -147,21 +149,6 @@ impl Splitter {
             graph[half].facts = graph[value].facts;
             half
         })
-    }
-
-    fn split_state(&mut self, graph: &mut Graph, cfg: &Cfg, merges: &[Merge], state: StateId, block: Block) -> StateId {
-        if !graph.frames(state).flat_map(|frame| frame.values()).any(|value| self.merge_of(value).is_some()) {
-            return state;
-        }
-        if let Some(&split) = self.states.get(&(state, block)) {
-            return split;
-        }
-        let mut frame = graph[state].clone();
-        frame.caller = frame.caller.map(|caller| self.split_state(graph, cfg, merges, caller, block));
-        frame.values_mut().for_each(|value| *value = self.half(graph, cfg, merges, *value, block));
-        let split = graph.states.push(frame);
-        self.states.insert((state, block), split);
-        split
     }
 }
 

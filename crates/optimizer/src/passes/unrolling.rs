@@ -21,10 +21,9 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
     let homes = Homes::find(graph, cfg);
     let mut copies = Vec::new();
-    for id in loops::innermost(cfg) {
-        let Some(preheader) = Preheader::of(graph, cfg, id) else { continue };
+    for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {
         let Some(counter) = Counter::with_fixed_limit(graph, cfg, &homes, id, preheader) else { continue };
-        let is_slow = |node: Value| graph[node].op.is_safepoint() || matches!(graph[node].op, Op::Switch(_));
+        let is_slow = |node: Value| graph[node].op.moves_objects() || matches!(graph[node].op, Op::Switch(_));
         let follows_kernel = graph[preheader.block]
             .predecessors
             .iter()

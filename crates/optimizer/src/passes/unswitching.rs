@@ -18,8 +18,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
     let homes = Homes::find(graph, cfg);
     let mut copies = Vec::new();
-    for id in loops::innermost(cfg) {
-        let Some(preheader) = Preheader::of(graph, cfg, id) else { continue };
+    for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {
         let is_invariant = |&block: &Block| {
             let branch = &graph[graph.terminator(block)];
             matches!(branch.op, Op::Branch(_))

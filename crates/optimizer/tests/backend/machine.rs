@@ -152,6 +152,11 @@ extern "C" fn on_fault(_: i32, information: &libc::siginfo_t, context: &mut libc
     // SAFETY: the signal is `SIGSEGV`, which has an address.
     assert!((unsafe { information.si_addr() } as usize) < OBJECT_BYTES, "a fault that is not a null check");
     let registers = &mut context.uc_mcontext.gregs;
+    if let Some(bytes) = RUN.with_borrow(|run| run.as_ref().unwrap().tables.frame_on_demand) {
+        let frame = registers[libc::REG_RSP as usize] - 8;
+        *at(frame as usize) = std::mem::replace(&mut registers[libc::REG_RBP as usize], frame);
+        registers[libc::REG_RSP as usize] = frame - i64::from(bytes);
+    }
     registers[libc::REG_RSP as usize] -= 8;
     *at(registers[libc::REG_RSP as usize] as usize) = registers[libc::REG_RIP as usize] + 1;
     registers[libc::REG_RIP as usize] = DEOPTIMIZE.load(Relaxed).into();
@@ -319,6 +324,10 @@ impl Run {
 
     /// Returns from the compiled frame.
     fn deoptimize(&mut self, thread: &Thread, _: u64) -> u64 {
+        for location in self.site(thread.last_frame.get()).narrow_references(&self.tables) {
+            let word = Self::word(thread.last_frame.get(), location);
+            *word = u64::from(*word as u32) << 3;
+        }
         self.stop(thread, thread.last_frame.get());
         self.has_trapped = true;
         let frame = *at::<usize>(thread.last_frame.get());

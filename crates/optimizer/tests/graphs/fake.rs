@@ -171,7 +171,7 @@ impl Host for Fake {
 
     fn method_name(&self, id: MethodRef) -> MethodName {
         let name = String::from_utf8_lossy(method(id).member.name).into_owned();
-        MethodName { class: self.class_name(method(id).class), name, ..MethodName::default() }
+        rung_events::NameParts { class: self.class_name(method(id).class), name, ..Default::default() }.into()
     }
 
     fn line(&self, _: MethodRef, _: u16) -> Option<u16> {
@@ -259,6 +259,10 @@ impl Host for Fake {
 
     fn copy_entry(&self, method: MethodRef, _: Instruction) -> Option<u32> {
         Some(method.address())
+    }
+
+    fn table(&self, method: MethodRef, _: &[i32]) -> u32 {
+        method.address()
     }
 
     fn times_trapped(&self, _: MethodRef, _: u16, reason: TrapReason) -> u32 {

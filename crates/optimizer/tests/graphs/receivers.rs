@@ -72,8 +72,8 @@ fn a_trap_that_taught_the_profile_a_class_may_be_set_again() {
 fn tiny_bodies_in_no_order_need_no_branch() {
     let shuffled = |receivers| Fake { changes: Some(50), ..seen(receivers) };
     let ir = optimize_with("area", &shuffled(&THREE), without(&[]));
-    assert_decided(ir.has(0, "Branch").has(3, "Select").has(1, TRAP), |it| {
-        *it == CodeOutcome::ChainFlattened { ways: 3 }
+    assert_decided(ir.has(0, "Branch").has(0, "Select").has(1, TRAP), |it| {
+        *it == CodeOutcome::ChainLookedUp { ways: 3 }
     });
     for host in [seen(&TWO), shuffled(&[("One", 95), ("Two", 5)])] {
         let ir = optimize_with("area", &host, without(&[]));

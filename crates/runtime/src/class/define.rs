@@ -276,6 +276,7 @@ impl Loader {
         class.abi.mirror_bytes = layout.mirror_bytes;
         class.abi.static_references = layout.static_references;
         class.abi.modifiers = source_modifiers(file);
+        class.abi.is_declared_interface = file.flags.is_interface();
         class.fields_end = layout.fields_end;
         class.fields = arena.add_all(layout.fields.into_iter());
         class.methods = Method::all_of(arena, site.address, file, &vtable.slot_of_method, self.is_boot());

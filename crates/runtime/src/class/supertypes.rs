@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use rung_abi::class::{DISPLAY_DEPTH, NO_FAST_ALLOCATION, SECONDARY};
+use rung_abi::class::{DISPLAY_DEPTH, NO_FAST_ALLOCATION, SECONDARY, SUPERTYPE_BITS};
 
 use super::Class;
 use crate::metadata::{Arena, low_address, low_slice};
@@ -12,6 +12,8 @@ type Abi = rung_abi::class::Class;
 
 /// Consecutive hashes keep the interfaces of one class, which tend to load together, out of each other's slots.
 static NEXT_HASH: AtomicU32 = AtomicU32::new(0);
+/// Bits are not reused, so a type that comes after the last has only its hash.
+static NEXT_BIT: AtomicU32 = AtomicU32::new(0);
 
 /// A class's place among the types.
 pub(super) struct Supertypes {
@@ -38,10 +40,15 @@ impl Supertypes {
         for supertype in parent.iter().chain(others).flat_map(|class| class.secondary_supertypes) {
             if !secondaries.contains(&supertype.address()) {
                 secondaries.push(supertype.address());
+                set_bit(&mut abi, supertype.own_bit);
             }
         }
         if is_secondary {
             abi.hash = NEXT_HASH.fetch_add(4, Ordering::Relaxed);
+            let claim = |bit: u32| (bit < SUPERTYPE_BITS as u32).then_some(bit + 1);
+            let bit = NEXT_BIT.fetch_update(Ordering::Relaxed, Ordering::Relaxed, claim).ok().map(|bit| bit as u16);
+            abi.own_bit = bit;
+            set_bit(&mut abi, bit);
             secondaries.push(address);
         } else {
             abi.display[depth as usize] = address;
@@ -64,6 +71,10 @@ impl Supertypes {
         abi.itable = low_address(arena.add(rung_abi::class::ItableEntry::default())).into();
         Self { abi, depth, secondaries }
     }
+}
+
+fn set_bit(class: &mut Abi, bit: Option<u16>) {
+    bit.into_iter().for_each(|bit| class.supertype_bits[usize::from(bit / 32)] |= 1 << (bit % 32));
 }
 
 fn probe(slots: usize, hash: u32) -> impl Iterator<Item = usize> {

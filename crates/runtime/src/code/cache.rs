@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rung_abi::memory_map::CODE_CACHE;
 use rung_abi::stubs::CodeAddress;
 
-use super::{CodeKind, CompiledCode};
+use super::{CodeKind, CompiledCode, probes};
 use crate::free_list::FreeList;
 use crate::thread::Stopped;
 use crate::unload::Permit;
@@ -75,11 +75,13 @@ impl CodeCache {
     /// Makes filled space known to stack walks. Nothing calls the code yet.
     pub fn register(&self, space: CodeSpace, method: &'static Method, kind: CodeKind) -> &'static CompiledCode {
         let (start, bytes) = (space.address, space.bytes.len() as u32);
-        let code = Box::into_raw(Box::new(CompiledCode { method, start, bytes, kind, is_retired: false.into() }));
+        let (is_retired, is_replaced) = Default::default();
+        let code = Box::into_raw(Box::new(CompiledCode { method, start, bytes, kind, is_retired, is_replaced }));
         self.set_owner(extent(start, bytes as usize), code);
         // SAFETY: the box is freed only by `free_unused`, once nothing refers to it.
         let code = unsafe { &*code };
         self.code.lock().push(code);
+        probes::add(code);
         code
     }
 
@@ -106,6 +108,7 @@ impl CodeCache {
         let unused: Vec<_> = self.code.lock().extract_if(.., |code| is_unused(code)).collect();
         if !unused.is_empty() {
             vm().hierarchy.forget_code(is_unused);
+            probes::forget(is_unused);
         }
         for code in unused {
             let extent = extent(code.start, code.bytes as usize);

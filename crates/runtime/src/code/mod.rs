@@ -3,15 +3,19 @@
 mod cache;
 mod copies;
 mod evict;
+mod probes;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use cache::{CODE_CACHE_BYTES, CodeCache, CodeSpace};
 pub use copies::MethodCopy;
+pub(crate) use probes::claim_sample;
+pub use probes::request_samples;
 use rung_abi::code::{BaselineSite, BaselineTables, OptimizedTables, Probe, Site};
 use rung_abi::stubs::CodeAddress;
 use rung_events::{Event, Invalidate, InvalidateReason, Topic, TrapReason};
 
+use crate::metadata::low_address;
 use crate::{Method, Root, Thread, stack, vm};
 
 pub struct CompiledCode {
@@ -20,6 +24,7 @@ pub struct CompiledCode {
     pub bytes: u32,
     pub kind: CodeKind,
     is_retired: AtomicBool,
+    is_replaced: AtomicBool,
 }
 
 impl PartialEq for CompiledCode {
@@ -81,6 +86,11 @@ impl InstalledCode {
 impl Method {
     pub fn baseline_code(&self) -> Option<&'static CompiledCode> {
         self.history().installed.lock().baseline
+    }
+
+    /// The address of a copy of these ints, for the method's code to read.
+    pub fn keep_table(&self, words: &[i32]) -> u32 {
+        low_address(self.class().domain.arena.copy(words))
     }
 
     pub fn has_osr_code(&self) -> bool {
@@ -170,6 +180,10 @@ impl CompiledCode {
         self.is_retired.load(Ordering::Acquire)
     }
 
+    pub(crate) fn is_replaced(&self) -> bool {
+        self.is_replaced.load(Ordering::Relaxed)
+    }
+
     /// Stops new activations; those that are running go on. False if that was done before.
     pub(crate) fn uninstall(&self) -> bool {
         if self.is_retired.swap(true, Ordering::AcqRel) {
@@ -217,6 +231,7 @@ impl Thread {
         if !code.uninstall() {
             return;
         }
+        code.is_replaced.store(true, Ordering::Relaxed);
         let mut frames = 0;
         self.stop_the_world(|_, world| {
             stack::redirect_frames(world, |other| {

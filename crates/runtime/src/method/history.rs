@@ -1,11 +1,11 @@
 //! What is kept about a method once it has been analysed, has trapped or has been compiled.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 
 use parking_lot::Mutex;
 use rung_classfile::flow::Flow;
-use rung_events::TrapReason;
+use rung_events::{MethodName, TrapReason};
 
 use super::Method;
 use crate::code::InstalledCode;
@@ -13,6 +13,7 @@ use crate::code::InstalledCode;
 #[derive(Default)]
 pub struct History {
     flow: OnceLock<Option<Flow<'static>>>,
+    pub(super) event_name: OnceLock<MethodName>,
     /// `(bci, reason, count)`; a handful at most.
     traps: Mutex<Vec<(u16, TrapReason, u32)>>,
     pub(crate) installed: Mutex<InstalledCode>,
@@ -33,6 +34,8 @@ pub struct PolicyState {
     pub loops_at_reset: AtomicU64,
     /// The loops that could not be compiled for on-stack replacement.
     pub failed_loops: Mutex<Vec<u16>>,
+    /// Whether any sample of a receiver has had the method on its stack.
+    pub is_sampled: AtomicBool,
     /// How often samples have led to a compile, and the sampler's tick before which they may not again.
     pub revisions: AtomicU32,
     pub next_revision: AtomicU64,

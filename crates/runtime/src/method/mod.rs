@@ -15,7 +15,7 @@ use rung_abi::intrinsics::Intrinsic;
 use rung_abi::stubs::CodeAddress;
 use rung_abi::{Low, frame};
 use rung_classfile::{AccessFlags, ClassFile, Code, Member, descriptor, mutf8};
-use rung_events::{MethodName, Position};
+use rung_events::{MethodName, NameParts, Position};
 
 use crate::metadata::{Arena, low_address};
 use crate::{BasicType, Class, NativeCode, vm};
@@ -264,12 +264,13 @@ impl Method {
 
     pub fn event_name(&self) -> MethodName {
         let text = |bytes| mutf8::to_string_lossy(bytes).into_owned();
-        MethodName {
+        let parts = || NameParts {
             class: self.class().to_string(),
             name: text(self.name()),
             descriptor: text(self.descriptor()),
             source_file: self.class().source_file().map(text),
-        }
+        };
+        self.history().event_name.get_or_init(|| parts().into()).clone()
     }
 
     pub fn position(&self, bci: u16) -> Position {

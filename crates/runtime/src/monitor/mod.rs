@@ -184,7 +184,15 @@ impl Thread {
 
     fn block_on(&mut self, monitor: &Monitor) {
         let state = self.state();
-        self.with_status(status::BLOCKED, |t| t.blocking(|| monitor.await_ownership(&state)));
+        self.with_status(status::BLOCKED, |t| {
+            t.blocking(|| monitor.await_ownership(&state));
+            // It held nothing when it was suspended, so the thread that is to resume it may need this monitor.
+            while t.is_suspended() {
+                monitor.exit(t.id());
+                t.wait_while_suspended();
+                t.blocking(|| monitor.await_ownership(&state));
+            }
+        });
     }
 
     fn try_fast_lock(&self, object: Obj<'_>) -> bool {
@@ -256,7 +264,7 @@ impl Thread {
                 t.wait_interruptibly(timeout, |t| t.monitor_place.is_successor());
                 !monitor.remove_waiter(t)
             });
-            if is_notified || !monitor.try_enter(t.id()) {
+            if is_notified || t.is_suspended() || !monitor.try_enter(t.id()) {
                 t.block_on(monitor);
             }
             monitor.set_reentries(reentries);

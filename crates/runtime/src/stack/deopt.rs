@@ -7,18 +7,30 @@ use std::sync::atomic::Ordering;
 
 use rung_abi::code::{Location, Scope, SiteKind};
 use rung_abi::frame;
+use rung_abi::object::REFERENCE_SHIFT;
 use rung_abi::stubs::CodeAddress;
 use rung_classfile::bytecode::{Instructions, Operation};
 use rung_events::{AfterDeopt, Deopt, Event, Topic, TrapReason};
 
 use super::culprit::Operands;
 use super::rebuild::Materialized;
-use super::{Frame, FrameKind, JavaFrame, OptimizedFrame};
+use super::{Frame, FrameKind, JavaFrame, OptimizedFrame, word_at};
 use crate::{BasicType, Class, Method, Obj, Thread, Value, vm};
 
 const RAX: u8 = 0;
 
 impl Frame {
+    /// Turns a compressed reference into an address, where it is.
+    fn widen(self, location: Location) {
+        let word = match location {
+            Location::Register(number) => self.saved_registers().cast::<usize>().wrapping_add(number.into()),
+            Location::Stack(offset) => word_at(self.pointer, offset),
+            _ => unreachable!("a reference is not in {location:?}"),
+        };
+        // SAFETY: the word is in the current thread's frame, whose code has trapped and will not run again.
+        unsafe { *word = (*word as u32 as usize) << REFERENCE_SHIFT };
+    }
+
     /// The 64 bits at a location of this tier 2 frame.
     pub(super) fn read(self, t: &Thread, location: Location, objects: &Materialized) -> u64 {
         // SAFETY: a site names registers only if its callee is an exit frame that saved them.
@@ -44,6 +56,7 @@ impl Thread {
     pub(crate) fn deoptimize(&mut self) {
         let frame = self.calling_frame().expect("tier 2 code made this call");
         let FrameKind::Optimized(optimized) = frame.kind else { unreachable!("only tier 2 code deoptimizes") };
+        optimized.site.narrow_references(optimized.tables).for_each(|location| frame.widen(location));
         let innermost = optimized.scopes().next().expect("a site has a scope");
         let is_throwing = self.pending_exception().is_some();
         let result = match optimized.site.kind {
@@ -92,6 +105,7 @@ impl Thread {
                     Method::from_low(trap.method).link_at(trap.bci).filter(|_| trap.reason == TrapReason::Unresolved);
                 (trap.reason, trap.invalidates || link.is_some_and(|link| link.resolved().is_some()))
             }
+            _ if optimized.is_invalidated && optimized.code.is_replaced() => (TrapReason::Replaced, true),
             _ if optimized.is_invalidated => (TrapReason::Invalidated, true),
             _ => {
                 let handler = self.catching_scope(optimized);

@@ -18,7 +18,7 @@ use std::sync::atomic::Ordering;
 pub(crate) use roots::ReferenceMaps;
 use rung_abi::code::{OptimizedTables, Scope, Site, Trace};
 use rung_abi::frame::{self, SavedRegisters};
-pub use samples::{ReceiverSample, SampledFrame, request_samples};
+pub use samples::{ReceiverSample, SampledFrame};
 
 use crate::code::CompiledCode;
 use crate::thread::Stopped;

@@ -57,12 +57,16 @@ impl Thread {
         if self.requests.any() { self.heed() } else { Ok(()) }
     }
 
-    #[cold]
-    fn heed(&mut self) -> JResult<()> {
+    pub(crate) fn wait_while_suspended(&mut self) {
         let state = self.state();
         while self.is_suspended() {
             self.blocking(|| state.wait_for_poke());
         }
+    }
+
+    #[cold]
+    fn heed(&mut self) -> JResult<()> {
+        self.wait_while_suspended();
         if self.requests.has_faulted.swap(false, Ordering::SeqCst) {
             let message =
                 "a fault occurred in a recent unsafe memory access operation, as when a mapped file has shrunk";

@@ -137,6 +137,10 @@ impl Host for RuntimeHost<'_> {
         Some(copy.entry_address())
     }
 
+    fn table(&self, method: MethodRef, words: &[i32]) -> u32 {
+        Method::from_low(method).keep_table(words)
+    }
+
     fn times_trapped(&self, method: MethodRef, bci: u16, reason: TrapReason) -> u32 {
         let traps = Method::from_low(method).traps();
         traps.iter().find(|&&(at, why, _)| (at, why) == (bci, reason)).map_or(0, |trap| trap.2)

@@ -24,20 +24,23 @@ use parking_lot::Mutex;
 use review::Finding;
 use rung_abi::code::Instruction;
 use rung_optimizer::ir::{ClassRef, MethodRef};
-use rung_runtime::code::CompiledCode;
+use rung_runtime::code::{CompiledCode, request_samples};
 use rung_runtime::method::PolicyState;
-use rung_runtime::stack::{ReceiverSample, SampledFrame, request_samples};
+use rung_runtime::stack::{ReceiverSample, SampledFrame};
 use rung_runtime::{Method, vm};
 
 use crate::Tiering;
-use crate::policy::Stage;
+use crate::policy::{Stage, state_of};
 use crate::queue::Task;
 
 /// While no samples come, the ticks slow down to this many times their length.
 const MAX_SLOWDOWN: u32 = 32;
-/// Their length also doubles after each so many without a revision, but only this often.
+/// Their length also doubles after each so many that bring samples but no revision, but only this often.
 const QUIET_TICKS: u64 = 96;
 const MAX_QUIET_DOUBLINGS: u64 = 4;
+const BURST_SAMPLES: u32 = 12;
+/// What a caller that has no tier 2 code yet is taken to need.
+const USUAL_CODE_BYTES: u32 = 3000;
 const KEPT_SAMPLES: usize = 4096;
 const TICKS_FOR_A_REVIEW: u64 = 4;
 /// After its first revision, code is left alone for this many ticks. Each further one doubles that.
@@ -47,11 +50,17 @@ pub(crate) struct Sample {
     class: ClassRef,
     stack: Box<[SampledFrame]>,
     tick: u64,
+    /// How many samples of its tick came before it.
+    rank: u32,
 }
 
 impl Sample {
     fn calls(&self) -> impl Iterator<Item = Instruction> {
         self.stack.iter().map(|frame| frame.at)
+    }
+
+    fn burst(&self) -> (u64, u32) {
+        (self.tick, self.rank / BURST_SAMPLES)
     }
 
     fn is_under(&self, method: MethodRef) -> bool {
@@ -65,7 +74,7 @@ fn window<'a, 's>(samples: &'a [&'s Sample]) -> Option<(&'a [&'s Sample], &'a [&
     const MIN_BURSTS: usize = 8;
     const MIN_SAMPLES: usize = 32;
     let mut length = 0;
-    let mut bursts = samples.chunk_by(|a, b| a.tick == b.tick).zip(1..);
+    let mut bursts = samples.chunk_by(|a, b| a.burst() == b.burst()).zip(1..);
     bursts.find_map(|(burst, count)| {
         length += burst.len();
         (count >= MIN_BURSTS && length >= MIN_SAMPLES).then(|| samples.split_at(length))
@@ -98,14 +107,17 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     pub fn add(&self, ReceiverSample { class, stack }: ReceiverSample) {
+        stack.iter().for_each(|frame| state_of(Method::from_low(frame.at.method)).is_sampled.store(true, Relaxed));
         let mut samples = self.samples.lock();
         samples.truncate(KEPT_SAMPLES - 1);
-        samples.push_front(Arc::new(Sample { class, stack, tick: self.tick.load(Relaxed) }));
+        let tick = self.tick.load(Relaxed);
+        let rank = samples.front().filter(|last| last.tick == tick).map_or(0, |last| last.rank + 1);
+        samples.push_front(Arc::new(Sample { class, stack, tick, rank }));
     }
 
     /// For a compile of `method`, or of its copy for `anchor`.
     pub fn contexts(&self, method: MethodRef, anchor: Option<Instruction>) -> Contexts {
-        let is_sampled = self.samples.lock().iter().any(|sample| sample.is_under(method));
+        let is_sampled = state_of(Method::from_low(method)).is_sampled.load(Relaxed);
         Contexts::new(if is_sampled { self.snapshot() } else { Vec::new() }, method, anchor)
     }
 
@@ -139,21 +151,22 @@ impl Tiering {
     }
 
     fn sample_for_ever(&'static self) {
-        let (mut slowdown, mut reviewed, mut revised) = (1, 0, 0);
+        let (mut slowdown, mut reviewed, mut quiet) = (1, 0, 0);
         loop {
             let tick = self.sampler.tick.fetch_add(1, Relaxed) + 1;
             // Methods that have no tier 2 code yet gain more from a compile.
             let is_busy = self.queue.length_per_thread() > 0;
             if !is_busy {
-                request_samples();
+                request_samples(self.thresholds.bursts * BURST_SAMPLES, self.thresholds.burst_time);
             }
             std::thread::sleep(self.thresholds.tick * slowdown);
             let has_sampled = self.sampler.has_sample_since(tick);
-            let when_sampling = 1 << ((tick - revised) / QUIET_TICKS).min(MAX_QUIET_DOUBLINGS);
+            quiet += u64::from(has_sampled);
+            let when_sampling = 1 << (quiet / QUIET_TICKS).min(MAX_QUIET_DOUBLINGS);
             slowdown = if has_sampled || is_busy { when_sampling } else { (2 * slowdown).min(MAX_SLOWDOWN) };
             if has_sampled && tick >= reviewed + TICKS_FOR_A_REVIEW {
                 reviewed = tick;
-                revised = if self.review(tick) { tick } else { revised };
+                quiet = if self.review(tick) { 0 } else { quiet };
             }
         }
     }
@@ -165,8 +178,14 @@ impl Tiering {
         let samples = self.sampler.snapshot();
         let by_caller = self.options.optimizer.enables("specialize-for-callers");
         let findings = review::findings(samples.iter().map(|it| &**it), expected_at, by_caller);
-        for Finding { call, way_up, culprit } in findings {
-            let Some(task) = task_for(culprit) else { continue };
+        let mut evidence: HashMap<_, usize> = HashMap::new();
+        let subject = |culprit: SampledFrame| (culprit.at.method, culprit.code);
+        findings.iter().for_each(|it| *evidence.entry(subject(it.culprit)).or_default() += it.samples);
+        for Finding { call, way_up, culprit, .. } in findings {
+            // Large code takes long to compile, and one of its calls is seldom much of its time.
+            let bytes = code_of(culprit).map_or(USUAL_CODE_BYTES, |code| code.bytes);
+            let is_worth_it = evidence[&subject(culprit)] >= (bytes / self.thresholds.code_bytes_for_a_sample) as usize;
+            let Some(task) = task_for(culprit).filter(|_| is_worth_it) else { continue };
             let attempt = way_up.map(|calls| (calls, task.state().recompiles.load(Relaxed)));
             let mut attempts = self.sampler.attempts.lock();
             if attempt.as_ref().is_none_or(|it| !attempts.contains(it)) && claim_for_revision(task.state(), tick) {

@@ -12,6 +12,8 @@ pub(super) struct Finding {
     pub way_up: Option<Vec<Instruction>>,
     /// The frame whose code should be compiled: the call's own, or that of a caller with receivers of its own.
     pub culprit: SampledFrame,
+    /// How many samples bear it out.
+    pub samples: usize,
 }
 
 /// `expected_at` gives the mix that a probe's code was compiled for, from the frames within that code.
@@ -26,8 +28,8 @@ pub(super) fn findings<'s>(
         if by_caller {
             find_callers(&samples, path.len(), &[&expected, &Mix::of(&samples)], &mut findings);
         }
-        if has_changed_for_good(&samples, &expected) {
-            findings.push(Finding { call: path[0].at, way_up: None, culprit: path[path.len() - 1] });
+        if let Some(samples) = since_change(&samples, &expected) {
+            findings.push(Finding { call: path[0].at, way_up: None, culprit: path[path.len() - 1], samples });
         }
     }
     findings
@@ -38,12 +40,13 @@ fn end_of_code(sample: &Sample, depth: usize) -> usize {
     (depth..sample.stack.len()).find(|&at| !sample.stack[at].is_inlined).unwrap_or(sample.stack.len() - 1)
 }
 
-/// Two windows in a row agree with each other, and not with the code.
-fn has_changed_for_good(samples: &[&Sample], expected: &Mix) -> bool {
-    let Some((newer, rest)) = window(samples) else { return false };
-    let Some((older, _)) = window(rest) else { return false };
-    let (newer, older) = (Mix::of(newer), Mix::of(older));
-    newer.is_narrow() && newer.differs_from(expected) && older.differs_from(expected) && !newer.differs_from(&older)
+/// The samples of the newest windows that agree with each other and not with the code, if there are two or more.
+fn since_change(samples: &[&Sample], expected: &Mix) -> Option<usize> {
+    let (newest, rest) = window(samples)?;
+    let mix = Some(Mix::of(newest)).filter(|mix| mix.is_narrow() && mix.differs_from(expected))?;
+    let older = std::iter::successors(window(rest), |(_, rest)| window(rest)).map(|(older, _)| older);
+    let agrees = |older: &&[&Sample]| Mix::of(older).differs_from(expected) && !mix.differs_from(&Mix::of(older));
+    older.take_while(agrees).map(<[_]>::len).reduce(|a, b| a + b).map(|older| newest.len() + older)
 }
 
 /// Finds the nearest callers, from `depth` on, under which the call has mostly one class and not the `usual` mixes.
@@ -54,7 +57,12 @@ fn find_callers(samples: &[&Sample], depth: usize, usual: &[&Mix; 2], found: &mu
         if mix.has_dominant_class() && usual.iter().all(|usual| mix.differs_from(usual)) {
             let (newest, end) = (samples[0], end_of_code(samples[0], depth));
             let way_up = Some(newest.calls().take(end + 1).collect());
-            found.push(Finding { call: newest.stack[0].at, way_up, culprit: newest.stack[end] });
+            found.push(Finding {
+                call: newest.stack[0].at,
+                way_up,
+                culprit: newest.stack[end],
+                samples: samples.len(),
+            });
         } else if !mix.has_dominant_class() {
             find_callers(&samples, depth + 1, usual, found);
         }

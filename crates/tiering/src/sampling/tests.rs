@@ -30,7 +30,7 @@ fn bursts(count: u32, length: usize, of_burst: impl Fn(u32) -> (u32, u32)) -> Ve
     let burst = |age| {
         let (class, caller) = of_burst(age);
         let stack = [HELPER, SHARED, caller].map(frame).into();
-        std::iter::repeat_n(Arc::new(Sample { class: id(class), stack, tick: (count - age).into() }), length)
+        std::iter::repeat_n(Arc::new(Sample { class: id(class), stack, tick: (count - age).into(), rank: 0 }), length)
     };
     (0..count).flat_map(burst).collect()
 }

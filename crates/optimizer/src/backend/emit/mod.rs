@@ -69,6 +69,7 @@ pub fn emit(
     emitter.emit_slow_paths();
     let mut code = emitter.masm.finish();
     let mut tables = emitter.sites.finish(&code);
+    tables.frame_on_demand = (!emitter.has_frame).then_some(allocation.frame_bytes);
     tables.origins = origins::table(emitter.origins.unwrap_or_default(), &code);
     Emitted { tables, comments: code.take_comments(), code }
 }

@@ -63,7 +63,13 @@ impl<'a> Emitter<'a> {
                     this.masm.check_stack(RSP, slow);
                 })
             }
-            Kind::Probe => self.with_slow_call(at, RuntimeCall::Probe, [None; 2], |this, slow| this.masm.probe(slow)),
+            Kind::Probe => {
+                let class = Some(at.reg(FIRST).into());
+                self.with_slow_call(at, RuntimeCall::Probe, [class, None], |this, slow| {
+                    this.sites.add_probe(this.masm.here(), slow);
+                    this.masm.nop();
+                })
+            }
             Kind::Poll => self.with_slow_call(at, RuntimeCall::Poll, [None; 2], |this, slow| this.masm.poll(slow)),
             Kind::Call(target) => self.call(at, target),
             Kind::Runtime(call) => self.runtime_call(at, call),
@@ -206,7 +212,7 @@ impl<'a> Emitter<'a> {
             self.build_frame();
         }
         self.masm.call(self.stubs.runtime_saving[call as usize]);
-        if at.instruction.is_safepoint() {
+        if at.instruction.is_safepoint() || call == RuntimeCall::Probe {
             let kind = if call == RuntimeCall::StackCheck { SiteKind::Entry } else { SiteKind::Reexecute };
             self.sites.add_call(self.masm.here(), at, kind, None);
         }

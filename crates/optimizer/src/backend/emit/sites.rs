@@ -22,6 +22,7 @@ pub(super) struct SiteTables<'a> {
     allocation: &'a Allocation,
     tables: OptimizedTables,
     positions: Vec<Position>,
+    probes: Vec<(Label, Label)>,
     /// The scope that was last made for each state, which the next site can often share.
     last_scope: Table<StateId, Option<u32>>,
     /// The virtual objects of the site being made, with their indices.
@@ -31,20 +32,24 @@ pub(super) struct SiteTables<'a> {
 impl<'a> SiteTables<'a> {
     pub fn new(function: &'a Function, allocation: &'a Allocation) -> Self {
         let last_scope = Table::filled(function.graph.states.len(), None);
-        let (tables, positions, virtuals) = Default::default();
-        Self { function, allocation, tables, positions, last_scope, virtuals }
+        let (tables, positions, probes, virtuals) = Default::default();
+        Self { function, allocation, tables, positions, probes, last_scope, virtuals }
     }
 
     /// A site after which the code goes on, and needs every live reference.
     pub fn add_call(&mut self, label: Label, at: Allocated<'a>, kind: SiteKind, landing: Option<Label>) {
         let references = self.allocation.references_at(self.function, at.assignment);
         let state = at.instruction.state.expect("a safepoint has a state");
-        self.add(Position { label, skip: 0, landing }, at, state, kind, references);
+        self.add(Position { label, skip: 0, landing }, at, state, kind, references.map(|place| (place, false)));
     }
 
     pub fn add_trap(&mut self, label: Label, at: Allocated<'a>, trap: Trap) {
         let state = at.instruction.state.expect("a trap has a state");
         self.add_exit(Position { label, skip: 0, landing: None }, at, state, trap);
+    }
+
+    pub fn add_probe(&mut self, at: Label, slow_path: Label) {
+        self.probes.push((at, slow_path));
     }
 
     /// For the machine instruction at `label`.
@@ -55,29 +60,39 @@ impl<'a> SiteTables<'a> {
     /// A site that the code never comes back from, where only the references in the state matter.
     fn add_exit(&mut self, position: Position, at: Allocated<'a>, state: StateId, trap: Trap) {
         let (function, allocation) = (self.function, self.allocation);
-        let references = function.values_of(state).iter().filter(|&&value| function.type_of(value) == Type::Ref);
-        let references = references.map(|&value| allocation.place_at(function, at.assignment, value));
+        let references = [Type::Ref, Type::Narrow].into_iter().flat_map(|ty| {
+            let values = function.values_of(state).iter().filter(move |&&value| function.type_of(value) == ty);
+            values.map(move |&value| (allocation.place_at(function, at.assignment, value), ty == Type::Narrow))
+        });
         self.add(position, at, state, SiteKind::Trap(trap), references);
     }
 
+    /// Each reference says whether it is narrow; those that are come last.
     fn add(
         &mut self,
         position: Position,
         at: Allocated<'_>,
         state: StateId,
         kind: SiteKind,
-        references: impl Iterator<Item = Place>,
+        references: impl Iterator<Item = (Place, bool)>,
     ) {
         let slots = &mut self.tables.reference_slots;
-        let (start, mut reference_registers) = (slots.len(), 0);
-        for place in references {
+        let (start, mut reference_registers, mut narrow_registers, mut narrow_slots) = (slots.len(), 0, 0, 0);
+        for (place, is_narrow) in references {
             match place {
-                Place::Register(register) => reference_registers |= 1 << register.reg().number(),
-                Place::Stack(offset) => slots.push(offset),
+                Place::Register(register) => {
+                    reference_registers |= 1 << register.reg().number();
+                    narrow_registers |= u16::from(is_narrow) << register.reg().number();
+                }
+                Place::Stack(offset) => {
+                    slots.push(offset);
+                    narrow_slots += u16::from(is_narrow);
+                }
                 Place::Constant(_) => {}
             }
         }
-        slots[start..].sort_unstable();
+        let wide_end = slots.len() - usize::from(narrow_slots);
+        slots[start..wide_end].sort_unstable();
         let mut reference_slots = start as u32..slots.len() as u32;
         if let Some(previous) = self.tables.sites.last().map(|site| site.reference_slots.clone())
             && slots[previous.start as usize..previous.end as usize] == slots[start..]
@@ -87,7 +102,17 @@ impl<'a> SiteTables<'a> {
         }
         self.virtuals.clear();
         let scope = self.scope(at, state);
-        let site = Site { return_offset: 0, scope, reference_slots, reference_registers, kind, landing_offset: None };
+        let (return_offset, landing_offset) = (0, None);
+        let site = Site {
+            return_offset,
+            scope,
+            reference_slots,
+            reference_registers,
+            narrow_registers,
+            narrow_slots,
+            kind,
+            landing_offset,
+        };
         self.tables.sites.push(site);
         self.positions.push(position);
     }
@@ -154,6 +179,7 @@ impl<'a> SiteTables<'a> {
             site.return_offset = code.offset_of(position.label) + position.skip;
             site.landing_offset = position.landing.map(|label| code.offset_of(label));
         }
+        self.tables.probes = self.probes.iter().map(|&(at, slow)| (code.offset_of(at), code.offset_of(slow))).collect();
         self.tables.traces.clone_from(&self.function.graph.traces);
         debug_assert!(self.tables.sites.is_sorted_by(|a, b| a.return_offset < b.return_offset));
         self.tables

@@ -47,7 +47,8 @@ impl Lowering {
     }
 
     pub(super) fn binary(&mut self, node: Value, op: BinaryOp, mut left: Value, mut right: Value) {
-        if op.is_commutative() && !self.graph[right].op.is_constant() && self.is_absorbable_operand(left) {
+        let suits_right = self.graph[right].op.is_constant() || self.is_absorbable_operand(right);
+        if op.is_commutative() && !suits_right && self.is_absorbable_operand(left) {
             (left, right) = (right, left);
         }
         if self.graph[node].ty.is_float() {
@@ -58,7 +59,11 @@ impl Lowering {
             (BinaryOp::And, Type::Int, Some(0xffff)) => Some(BasicType::Char),
             _ => None,
         };
-        if masked_to.is_some_and(|ty| self.reload_as(node, left, ty)) {
+        if let Some(ty) = masked_to {
+            if !self.reload_as(node, left, ty) {
+                self.register(left);
+                self.define(node, Kind::Unary(UnaryOp::Truncate(ty)));
+            }
             return;
         }
         if op == BinaryOp::Add

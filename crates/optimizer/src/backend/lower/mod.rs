@@ -31,7 +31,6 @@ pub fn lower(mut graph: Graph, cpu: Cpu) -> Function {
     let nodes = || cfg.order.iter().flat_map(|&block| &graph[block].nodes);
     let calls = nodes().any(|&node| graph[node].op.is_call());
     let checks_stack = calls || nodes().count() > MAX_UNCHECKED_NODES;
-    // A fault needs a frame. A method that can do without one gains more by testing for null.
     let needs_frame = checks_stack || graph.osr_bci.is_some() || !cfg.loops.is_empty();
 
     let mut blocks = Table::filled(graph.blocks.len(), Vec::new());
@@ -48,9 +47,7 @@ pub fn lower(mut graph: Graph, cpu: Cpu) -> Function {
     };
     for &block in &cfg.order {
         blocks[block] = lowering.block(block);
-        if needs_frame {
-            peephole::fold_null_checks(&lowering.graph, &mut blocks[block]);
-        }
+        peephole::fold_null_checks(&lowering.graph, &mut blocks[block]);
         peephole::skip_needless_zeroing(&mut blocks[block]);
     }
     let Lowering { graph, outgoing_slots, .. } = lowering;
@@ -148,7 +145,11 @@ impl Lowering {
             Op::StackCheck if !self.checks_stack => self.draft.state = None,
             Op::StackCheck => self.push(Kind::StackCheck),
             Op::Poll => self.push(Kind::Poll),
-            Op::Probe { .. } => self.push(Kind::Probe),
+            Op::Probe { .. } if self.immediate(inputs[0]).is_some() => self.draft.state = None,
+            Op::Probe { .. } => {
+                self.register(inputs[0]);
+                self.push(Kind::Probe);
+            }
             Op::Jump => self.push(Kind::Jump),
             Op::Branch(test) => {
                 let check = self.check(test, inputs[0], inputs[1]);

@@ -2,10 +2,11 @@
 
 use rung_classfile::BasicType;
 
-use crate::ir::{Alias, BinaryOp, Cfg, Condition, Graph, Node, Op, Table, Test, Type, Value};
+use crate::ir::{Alias, BinaryOp, Cfg, Condition, FrameState, Graph, Node, Op, StateId, Table, Test, Type, Value};
 
 pub fn prepare(graph: &mut Graph, cfg: &Cfg) {
     remove_trivial_phis(graph, cfg);
+    empty_states_of_probes(graph, cfg);
     displace_indexes(graph, cfg);
     keep_references_narrow(graph, cfg);
     delay_increments(graph, cfg);
@@ -21,6 +22,19 @@ fn remove_trivial_phis(graph: &mut Graph, cfg: &Cfg) {
         }
     }
     graph.apply_replacements();
+}
+
+/// A sample needs only the methods and instructions, so a probe keeps no value alive.
+fn empty_states_of_probes(graph: &mut Graph, cfg: &Cfg) {
+    fn emptied(graph: &mut Graph, state: StateId) -> StateId {
+        let FrameState { method, bci, caller, .. } = graph[state];
+        let caller = caller.map(|caller| emptied(graph, caller));
+        graph.states.push(FrameState { method, bci, caller, slots: Vec::new(), lock: None })
+    }
+    let nodes = cfg.order.iter().flat_map(|&block| &graph[block].nodes).copied();
+    for probe in nodes.filter(|&node| matches!(graph[node].op, Op::Probe { .. })).collect::<Vec<_>>() {
+        graph[probe].state = graph[probe].state.map(|state| emptied(graph, state));
+    }
 }
 
 /// Where `i + 1` is used for nothing but to index arrays, as in an unrolled loop, their addresses add the 1.
@@ -64,50 +78,41 @@ fn displace_indexes(graph: &mut Graph, cfg: &Cfg) {
     graph.apply_replacements();
 }
 
-/// Leaves a loaded reference compressed if it is only stored, tested for null or used to reach a field, all before
-/// the next safepoint. An address can do the shift, so `a.b.c` takes one instruction and one cycle less.
+/// Leaves a loaded reference compressed if it is only stored, tested for null, used to reach a field or kept for a
+/// trap, all before objects can next move. An address can do the shift, so `a.b.c` takes one instruction and one cycle
+/// less.
 fn keep_references_narrow(graph: &mut Graph, cfg: &Cfg) {
-    // A region is a tree of straight-line code without safepoints. This is the one in which each load is still narrow.
+    // A region is code without loops in which no object moves. This is the one in which each load is still narrow.
     let mut narrow_in: Table<Value, Option<u32>> = Table::filled(graph.nodes.len(), None);
-    let mut last_region = Table::filled(graph.blocks.len(), 0);
-    let (mut regions, mut stateful) = (0, Vec::new());
+    let mut last_region = Table::filled(graph.blocks.len(), None);
+    // The region whose narrow values each state was last found to allow.
+    let mut allowed = Table::filled(graph.states.len(), None);
+    let mut regions = 0;
     for &block in &cfg.order {
         regions += 1;
-        let mut region = if let [only] = graph[block].predecessors[..] { last_region[only] } else { regions };
+        let arriving = graph[block].predecessors.iter().map(|&from| last_region[from]);
+        let mut region = arriving.reduce(|a, b| a.filter(|_| a == b)).flatten().unwrap_or(regions);
         for &value in &graph[block].nodes {
             let node = &graph[value];
             for (index, &input) in node.inputs.iter().enumerate() {
                 narrow_in[input].take_if(|home| *home != region || !takes_narrow(graph, node, index));
             }
+            let allows = matches!(node.op, Op::Guard(..) | Op::Trap(_)).then_some(region);
+            if let Some(state) = node.state.filter(|&state| allowed[state].replace(allows) != Some(allows)) {
+                graph.visit_state_values(state, |used| _ = narrow_in[used].take_if(|home| Some(*home) != allows));
+            }
             if matches!(node.op, Op::Load(access) if access.ty == BasicType::Reference) {
                 narrow_in[value] = Some(region);
             }
-            stateful.extend(node.state.map(|state| (value, state)));
-            if node.op.is_safepoint() {
+            if node.op.moves_objects() {
                 regions += 1;
                 region = regions;
             }
         }
-        last_region[block] = region;
+        last_region[block] = Some(region);
     }
     let phis = cfg.order.iter().flat_map(|&block| &graph[block].phis);
     phis.flat_map(|&phi| &graph[phi].inputs).for_each(|&input| narrow_in[input] = None);
-
-    // Frame states cannot hold a narrow value. But where a null check fails, its operand is known.
-    let mut is_seen = Table::filled(graph.states.len(), false);
-    for (value, mut state) in stateful {
-        if let (Op::Guard(Test::NE, _), &[tested, null]) = (graph[value].op, &graph[value].inputs[..])
-            && narrow_in[tested].is_some()
-        {
-            let mut frame = graph[state].clone();
-            frame.values_mut().filter(|slot| **slot == tested).for_each(|slot| *slot = null);
-            state = graph.states.push(frame);
-            graph[value].state = Some(state);
-        } else if std::mem::replace(&mut is_seen[state], true) {
-            continue;
-        }
-        graph.visit_state_values(state, |used| narrow_in[used] = None);
-    }
     for load in narrow_in.ids().filter(|&value| narrow_in[value].is_some()) {
         graph[load].ty = Type::Narrow;
     }

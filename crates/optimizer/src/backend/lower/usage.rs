@@ -38,9 +38,9 @@ impl Usage {
                     graph.visit_state_values(state, |used| usage.uses[used] = SHARED);
                 }
                 address_parts.extend_from_slice(address_inputs(node.op, &node.inputs));
-                region += u32::from(node.op.is_safepoint());
+                region += u32::from(node.op.moves_objects());
                 let writes = matches!(node.op, Op::Store { .. }) || node.op.effects() != Effects::None;
-                epoch += u32::from(writes || node.op.is_safepoint());
+                epoch += u32::from(writes || node.op.moves_objects());
             }
         }
         while let Some(value) = address_parts.pop() {

@@ -33,7 +33,7 @@ use super::Unit;
 use super::memory::Writes;
 use crate::ir::{LoopId, Table};
 
-const NAME: &str = "remove-allocations";
+const NAME: &str = super::ESCAPES.name;
 const MAX_WALKS: usize = 8;
 
 /// What all walks of one run share.

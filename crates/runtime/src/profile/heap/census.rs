@@ -9,6 +9,7 @@ use rung_abi::memory_map::HEAP;
 use rung_abi::object::{ARRAY_DATA_OFFSET, OBJECT_ALIGNMENT, REFERENT_OFFSET};
 
 use super::paths::{PathId, Paths, RootKind, Step};
+use crate::domain::Domain;
 use crate::thread::Stopped;
 use crate::unload::all_domains;
 use crate::{Class, Obj, Thread, vm};
@@ -22,6 +23,11 @@ pub(super) struct Census<'t> {
     unscanned: VecDeque<(Obj<'t>, PathId)>,
     /// Soft references come last, so that they are blamed only for what nothing else holds.
     soft_references: Vec<(Obj<'t>, PathId)>,
+    /// The domains that can be unloaded and that nothing has been seen to hold, by the address of their anchor.
+    unheld: HashMap<usize, &'static Domain>,
+    /// Those that are held, each with the path that holds it, until their static fields have been scanned.
+    held: Vec<(&'static Domain, PathId)>,
+    thread: &'t Thread,
 }
 
 fn references_in(object: Obj<'_>, run: ReferenceRun) -> impl Iterator<Item = (u32, Obj<'_>)> {
@@ -33,45 +39,32 @@ fn references_in(object: Obj<'_>, run: ReferenceRun) -> impl Iterator<Item = (u3
 impl<'t> Census<'t> {
     /// Roots are traced by how long they are likely to hold on: a helper's argument is seldom why an object lives.
     /// The VM's own get what the program's leave.
-    pub fn take(
-        t: &'t Thread,
-        world: &Stopped<'_>,
-        classes: &[&'static Class],
-        chosen: HashSet<&'static Class>,
-    ) -> Self {
-        let (reached, reached_again, unscanned, soft_references) = Default::default();
+    pub fn take(t: &'t Thread, world: &Stopped<'_>, chosen: HashSet<&'static Class>) -> Self {
+        let (reached, reached_again, unscanned, soft_references, unheld, held) = Default::default();
         let instances = chosen.iter().map(|&class| (class, Vec::new())).collect();
+        let paths = Paths::new(chosen);
         let mut census =
-            Self { paths: Paths::new(chosen), instances, reached, reached_again, unscanned, soft_references };
-        let reach_root = |census: &mut Self, kind, address| {
-            // SAFETY: roots hold objects or 0, and the world is stopped.
-            if let Some(object) = unsafe { t.object_at(address) } {
-                census.reach(object, PathId::ROOT, Step::Root(kind));
-            }
-        };
-        for &class in classes.iter().filter(|class| class.mirror.load(Ordering::Acquire) != 0) {
-            let mirror = t.read_root(class.mirror_slot());
-            for (offset, value) in mirror.into_iter().flat_map(|mirror| references_in(mirror, class.static_references))
-            {
-                reach_root(&mut census, RootKind::Static(class, offset), value.address());
+            Self { paths, instances, reached, reached_again, unscanned, soft_references, unheld, held, thread: t };
+        for domain in all_domains(&vm().unloader.owners.lock()).filter(|domain| !domain.is_dead()) {
+            match domain.anchor(t) {
+                Some(anchor) => _ = census.unheld.insert(anchor.address(), domain),
+                None => census.held.push((domain, PathId::ROOT)),
             }
         }
+        let frames = world.threads().flat_map(|thread| world.frames_of(thread));
+        frames.for_each(|frame| census.hold_class(frame.method.class(), PathId::ROOT));
         census.scan_all();
 
         for frame in world.locals().chunk_by(|a, b| a.0 == b.0) {
-            frame.iter().for_each(|&(method, address)| reach_root(&mut census, RootKind::Local(method), address));
+            frame.iter().for_each(|&(method, address)| census.reach_root(RootKind::Local(method), address));
             census.scan_all();
         }
         for thread in world.threads() {
-            reach_root(&mut census, RootKind::Thread, thread.abi.thread_object.get());
+            census.reach_root(RootKind::Thread, thread.abi.thread_object.get());
         }
         census.scan_all();
 
-        vm().heap.roots().visit_strong(|address| reach_root(&mut census, RootKind::Vm, address));
-        for domain in all_domains(&vm().unloader.owners.lock()) {
-            let roots = &domain.contents.lock().roots;
-            roots.iter().for_each(|root| reach_root(&mut census, RootKind::Vm, Obj::address_of(root.get(t))));
-        }
+        vm().heap.roots().visit_strong(|address| census.reach_root(RootKind::Vm, address));
         census.scan_all();
 
         while let Some((reference, path)) = census.soft_references.pop() {
@@ -82,6 +75,35 @@ impl<'t> Census<'t> {
         census
     }
 
+    fn reach_root(&mut self, kind: RootKind, address: usize) {
+        // SAFETY: roots hold objects or 0, and the world is stopped.
+        if let Some(object) = unsafe { self.thread.object_at(address) } {
+            self.reach(object, PathId::ROOT, Step::Root(kind));
+        }
+    }
+
+    fn hold_class(&mut self, class: &Class, path: PathId) {
+        class.domain.anchor(self.thread).into_iter().for_each(|anchor| self.hold_anchor(anchor, path));
+    }
+
+    fn hold_anchor(&mut self, object: Obj<'_>, path: PathId) {
+        self.held.extend(self.unheld.remove(&object.address()).map(|domain| (domain, path)));
+    }
+
+    /// What its classes keep counts towards what holds the domain, which shows why a class loader has leaked.
+    fn scan_domain(&mut self, domain: &Domain, path: PathId) {
+        let (t, contents) = (self.thread, domain.contents.lock());
+        for &class in contents.classes.iter().filter(|class| class.mirror.load(Ordering::Acquire) != 0) {
+            let mirror = t.read_root(class.mirror_slot());
+            for (offset, value) in mirror.into_iter().flat_map(|it| references_in(it, class.static_references)) {
+                self.reach(value, path, Step::Root(RootKind::Static(class, offset)));
+            }
+        }
+        for object in contents.roots.iter().filter_map(|root| root.get(t)) {
+            self.reach(object, path, Step::Root(RootKind::Vm));
+        }
+    }
+
     fn reach(&mut self, object: Obj<'t>, from: PathId, step: Step) {
         if !self.reached.insert(object) {
             self.reached_again.insert(object);
@@ -89,6 +111,8 @@ impl<'t> Census<'t> {
         }
         let class = object.class();
         let (onward, is_chosen) = self.paths.count(from, step, class, object.bytes());
+        self.hold_class(class, onward);
+        self.hold_anchor(object, onward);
         if is_chosen {
             self.instances.entry(class).or_default().push(object);
         }
@@ -98,6 +122,14 @@ impl<'t> Census<'t> {
     }
 
     fn scan_all(&mut self) {
+        self.scan_objects();
+        while !self.held.is_empty() {
+            std::mem::take(&mut self.held).into_iter().for_each(|(domain, path)| self.scan_domain(domain, path));
+            self.scan_objects();
+        }
+    }
+
+    fn scan_objects(&mut self) {
         while let Some((object, path)) = self.unscanned.pop_front() {
             let class = object.class();
             class.references.iter().for_each(|&run| self.scan_fields(object, path, run));

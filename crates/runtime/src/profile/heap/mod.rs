@@ -61,7 +61,7 @@ impl HeapWatcher {
 
     fn take_census(&self, t: &Thread, world: &Stopped<'_>, findings: &mut Findings, is_at_exit: bool) {
         let classes = all_classes(&vm().unloader.owners.lock());
-        let census = Census::take(t, world, &classes, findings.layouts.chosen_among(&classes));
+        let census = Census::take(t, world, findings.layouts.chosen_among(&classes));
         findings.layouts.measure(&census);
         let bytes = census.paths.bytes();
         if let Some(sampler) = &self.sampler

@@ -5,20 +5,17 @@ use rung_masm::registers::*;
 use rung_masm::{Avx, FloatPredicate, Precision, Rounding, Size};
 
 use super::{Fallible, GATHER_HALVES, Selector, unsupported};
+use crate::backend::precision_of;
 use crate::fold::Question;
 use crate::ir::{BinaryOp, Condition, Facts, Op, Slot, Test, Type, UnaryOp, Value};
 use crate::passes::vectors::shape::Choice;
-
-fn precision(ty: Type) -> Precision {
-    if ty == Type::Float { Precision::Single } else { Precision::Double }
-}
 
 impl Selector<'_> {
     pub(super) fn unary(&mut self, node: Value, op: UnaryOp, ty: Type) -> Fallible<Slot> {
         let input = self.graph[node].inputs[0];
         let (vector, size) = (self.vector(input)?, self.size(ty));
         let sign_bit = 1 << (size.bits() - 1);
-        let rounded = |rounding| Avx::FloatRound(precision(ty), rounding);
+        let rounded = |rounding| Avx::FloatRound(precision_of(ty), rounding);
         Ok(match op {
             UnaryOp::Reinterpret => vector,
             UnaryOp::Convert => self.convert(self.graph[input].ty, ty, vector).ok_or(unsupported(node))?,
@@ -36,7 +33,7 @@ impl Selector<'_> {
                 self.compute(Avx::Sub(size), ty, &[zero, vector])
             }
             UnaryOp::Abs if ty.is_float() => self.with_constant(Avx::And, ty, vector, !sign_bit),
-            UnaryOp::Sqrt => self.compute(Avx::FloatSqrt(precision(ty)), ty, &[vector]),
+            UnaryOp::Sqrt => self.compute(Avx::FloatSqrt(precision_of(ty)), ty, &[vector]),
             UnaryOp::Floor => self.compute(rounded(Rounding::Down), ty, &[vector]),
             UnaryOp::Ceil => self.compute(rounded(Rounding::Up), ty, &[vector]),
             UnaryOp::Rint => self.compute(rounded(Rounding::NearestEven), ty, &[vector]),
@@ -55,7 +52,7 @@ impl Selector<'_> {
         Some(match (from, to) {
             _ if self.int_size != S32 => return None,
             (Type::Int, Type::Long) | (Type::Long, Type::Int) => self.resized(from, to, vector),
-            (Type::Int, _) => self.compute(Avx::IntToFloat(precision(to)), wider, &[vector]),
+            (Type::Int, _) => self.compute(Avx::IntToFloat(precision_of(to)), wider, &[vector]),
             (Type::Float, Type::Double) => self.compute(Avx::FloatToDouble, wider, &[vector]),
             (Type::Double, Type::Float) => self.compute(Avx::DoubleToFloat, wider, &[vector]),
             (_, Type::Int) => self.saturate_to_int(from, vector),
@@ -77,7 +74,7 @@ impl Selector<'_> {
 
     /// The processor gives the lowest int for NaN and for too large a value, where Java wants 0 and the highest.
     fn saturate_to_int(&mut self, from: Type, vector: Slot) -> Slot {
-        let compare = |predicate| Avx::FloatCompare(precision(from), predicate);
+        let compare = |predicate| Avx::FloatCompare(precision_of(from), predicate);
         let is_number = self.compute(compare(FloatPredicate::Ordered), from, &[vector, vector]);
         let number = self.compute(Avx::And, from, &[vector, is_number]);
         if from == Type::Double {
@@ -106,10 +103,10 @@ impl Selector<'_> {
 
     pub(super) fn arithmetic(&mut self, op: BinaryOp, ty: Type, left: Slot, right: Slot) -> Option<Slot> {
         let op = match (op, self.size(ty)) {
-            (BinaryOp::Add, _) if ty.is_float() => Avx::FloatAdd(precision(ty)),
-            (BinaryOp::Sub, _) if ty.is_float() => Avx::FloatSub(precision(ty)),
-            (BinaryOp::Mul, _) if ty.is_float() => Avx::FloatMul(precision(ty)),
-            (BinaryOp::Div, _) if ty.is_float() => Avx::FloatDiv(precision(ty)),
+            (BinaryOp::Add, _) if ty.is_float() => Avx::FloatAdd(precision_of(ty)),
+            (BinaryOp::Sub, _) if ty.is_float() => Avx::FloatSub(precision_of(ty)),
+            (BinaryOp::Mul, _) if ty.is_float() => Avx::FloatMul(precision_of(ty)),
+            (BinaryOp::Div, _) if ty.is_float() => Avx::FloatDiv(precision_of(ty)),
             (BinaryOp::Add, size) => Avx::Add(size),
             (BinaryOp::Sub, size) => Avx::Sub(size),
             (BinaryOp::Mul, size @ (S16 | S32)) => Avx::Mul(size),
@@ -220,7 +217,7 @@ impl Selector<'_> {
                     Lt | Gt => FloatPredicate::Less,
                     _ => FloatPredicate::LessOrEqual,
                 };
-                (Avx::FloatCompare(precision(ty), predicate), matches!(condition, Gt | Ge), !if_unordered)
+                (Avx::FloatCompare(precision_of(ty), predicate), matches!(condition, Gt | Ge), !if_unordered)
             }
             Test::Subtype { .. } => return Err(unsupported(node)),
         };
