@@ -66,6 +66,7 @@ fn tiering_options(flags: &Flags, perf_map: Option<PerfMap>) -> TieringOptions {
         dont_compile: flags.dont_compile.clone(),
         sync_compile: flags.sync_compile,
         baseline_cpu: flags.baseline_cpu,
+        code_offset: flags.code_offset,
         stress_compile: flags.stress.contains(&Stress::Compile),
         perf_map,
         optimizer: OptimizerOptions {

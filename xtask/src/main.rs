@@ -77,7 +77,8 @@ fn demo() -> Result<()> {
 
 fn test(args: &[String]) -> Result<()> {
     let jdk = jdk::find_or_install()?;
-    // Only the report's tests need it, so the others run without.
+    // Only the report's tests need these two, so the others run without.
+    _ = packages::find_or_install_jdk_sources(&jdk).inspect_err(|error| eprintln!("warning: {error}"));
     let browser = packages::find_or_install_browser().inspect_err(|error| eprintln!("warning: {error}")).ok();
     let mut cargo = tools::cargo();
     cargo.env("JAVA_HOME", &jdk.home).envs(browser.map(|browser| ("CHROMIUM", browser)));

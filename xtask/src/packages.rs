@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use rung_java_home::Jdk;
+
 use crate::{Result, tools};
 
 pub struct Manager {
@@ -10,6 +12,7 @@ pub struct Manager {
     /// The last step takes the packages.
     steps: &'static [&'static str],
     pub jdk: &'static str,
+    jdk_sources: &'static str,
     browser: &'static str,
 }
 
@@ -18,22 +21,42 @@ const MANAGERS: [Manager; 4] = [
         program: "apt-get",
         steps: &["update", "install -y --no-install-recommends"],
         jdk: "openjdk-17-jdk-headless",
+        jdk_sources: "openjdk-17-source",
         browser: "chromium fonts-dejavu-core",
     },
-    Manager { program: "dnf", steps: &["install -y"], jdk: "java-17-openjdk-devel", browser: "chromium" },
+    Manager {
+        program: "dnf",
+        steps: &["install -y"],
+        jdk: "java-17-openjdk-devel",
+        jdk_sources: "java-17-openjdk-src",
+        browser: "chromium",
+    },
     Manager {
         program: "zypper",
         steps: &["--non-interactive install"],
         jdk: "java-17-openjdk-devel",
+        jdk_sources: "java-17-openjdk-src",
         browser: "chromium",
     },
-    Manager { program: "pacman", steps: &["-S --needed --noconfirm"], jdk: "jdk17-openjdk", browser: "chromium" },
+    Manager {
+        program: "pacman",
+        steps: &["-S --needed --noconfirm"],
+        jdk: "jdk17-openjdk",
+        jdk_sources: "openjdk17-src",
+        browser: "chromium",
+    },
 ];
 
 pub fn find_or_install_browser() -> Result<PathBuf> {
     let named = || std::env::var_os("CHROMIUM").map(PathBuf::from);
     let find = || named().or_else(|| ["chromium", "chromium-browser", "google-chrome"].into_iter().find_map(on_path));
     find_or_install("Chromium", find, |manager| manager.browser, "set CHROMIUM to its program")
+}
+
+/// The javac workload compiles a part of them.
+pub fn find_or_install_jdk_sources(jdk: &Jdk) -> Result<PathBuf> {
+    let find = || Some(jdk.home.join("lib/src.zip")).filter(|archive| archive.is_file());
+    find_or_install("source archive of the JDK", find, |manager| manager.jdk_sources, "put it in the JDK's lib/src.zip")
 }
 
 pub fn find_or_install<T>(

@@ -94,6 +94,8 @@ pub enum Arithmetic {
     Abs,
     FloatAbs,
     MultiplyHigh,
+    MultiplyExact,
+    FloorMod,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -241,6 +243,8 @@ fn arithmetic(name: &[u8], descriptor: &[u8]) -> Option<Intrinsic> {
         (b"max", b"(II)I" | b"(JJ)J") => Arithmetic::Max,
         (b"abs", b"(I)I" | b"(J)J") => Arithmetic::Abs,
         (b"abs", b"(F)F") => Arithmetic::FloatAbs,
+        (b"multiplyExact", b"(JJ)J") => Arithmetic::MultiplyExact,
+        (b"floorMod", b"(II)I" | b"(JJ)J") => Arithmetic::FloorMod,
         (b"multiplyHigh", _) => Arithmetic::MultiplyHigh,
         _ => return None,
     }))

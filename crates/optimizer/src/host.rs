@@ -237,6 +237,13 @@ impl TypeProfile {
         self.classes.iter().map(|&(class, count)| (class, count as f32 / total)).collect()
     }
 
+    /// Whether the class changes more often than chance would have it, as when classes take turns.
+    pub fn is_cyclic(&self) -> bool {
+        const MARGIN: f32 = 0.1;
+        let by_chance = 1.0 - self.shares().iter().map(|(_, share)| share * share).sum::<f32>();
+        self.changes.is_some_and(|changes| changes as f32 > (by_chance + MARGIN) * self.total() as f32)
+    }
+
     pub fn only_class(&self) -> Option<ClassRef> {
         if let ([(class, _)], 0) = (&self.classes[..], self.others) { Some(*class) } else { None }
     }

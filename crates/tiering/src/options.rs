@@ -18,6 +18,8 @@ pub struct TieringOptions {
     pub perf_map: Option<PerfMap>,
     /// Use no extension beyond x86-64-v2, whatever the processor has.
     pub baseline_cpu: bool,
+    /// How far into a cache line tier 2 code starts; a multiple of 16.
+    pub code_offset: u8,
     /// The policy sets `speculate`, and what is recorded for the logs, for each compile.
     pub optimizer: rung_optimizer::Options,
 }
@@ -31,6 +33,7 @@ impl Default for TieringOptions {
             stress_compile: false,
             perf_map: None,
             baseline_cpu: false,
+            code_offset: 0,
             optimizer: rung_optimizer::Options::default(),
         }
     }

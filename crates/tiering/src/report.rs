@@ -12,8 +12,9 @@ use rung_runtime::code::{CodeKind, CompiledCode};
 use rung_runtime::profile::Doing;
 use rung_runtime::{Method, vm};
 
+use crate::TieringOptions;
 use crate::counters::Counts;
-use crate::symbols::{PerfMap, stub_names};
+use crate::symbols::stub_names;
 
 /// One compile of a method.
 pub(crate) struct Attempt {
@@ -60,14 +61,14 @@ impl Attempt {
         result.map_err(|reason| self.report_failure(reason)).ok()
     }
 
-    pub fn place(&self, code: &Code, kind: CodeKind, perf_map: Option<&PerfMap>) -> Option<&'static CompiledCode> {
-        let Some(space) = vm().code.allocate(code.len()) else {
+    pub fn place(&self, code: &Code, kind: CodeKind, options: &TieringOptions) -> Option<&'static CompiledCode> {
+        let Some(space) = vm().code.allocate(if self.tier == 2 { options.code_offset } else { 0 }, code.len()) else {
             self.report_failure(CompileFailure::CodeCacheFull);
             return None;
         };
         code.write_to(space.bytes, space.address);
         let placed = vm().code.register(space, self.method, kind);
-        perf_map.iter().for_each(|map| map.add_method(placed));
+        options.perf_map.iter().for_each(|map| map.add_method(placed));
         Some(placed)
     }
 

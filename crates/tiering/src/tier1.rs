@@ -15,7 +15,7 @@ impl Tiering {
         let Some(Output { code, tables, comments }) = attempt.run(|| self.run_baseline(&attempt, profile)) else {
             return false;
         };
-        let Some(placed) = attempt.place(&code, CodeKind::Baseline(tables), self.options.perf_map.as_ref()) else {
+        let Some(placed) = attempt.place(&code, CodeKind::Baseline(tables), &self.options) else {
             return false;
         };
         attempt.report(&code, placed, Remarks { comments, ..Remarks::default() });

@@ -64,7 +64,7 @@ impl Tiering {
         }
         let host::Output { tables, probes, constants, .. } = output;
         let optimized = Optimized { tables, osr_bci, copy, probes, speculates: options.speculate, constants };
-        let code = attempt.place(&output.code, CodeKind::Optimized(optimized), self.options.perf_map.as_ref())?;
+        let code = attempt.place(&output.code, CodeKind::Optimized(optimized), &self.options)?;
         // Told first, so that the log has the compile before any trap in its code.
         attempt.report(&output.code, code, output.remarks);
         if away.run(|t| vm().hierarchy.install(t, code, &output.assumptions)) {

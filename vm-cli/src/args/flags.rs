@@ -7,7 +7,7 @@ use rung_events::{ClassPattern, MethodPattern};
 use rung_explain::Expectation;
 use rung_tiering::OptimizerOptions;
 
-use super::values::{Assertion, code_cache_size, heap_size, initial_heap_size, stack_size};
+use super::values::{Assertion, code_cache_size, code_offset, heap_size, initial_heap_size, stack_size};
 
 const USAGE: &str = "\
 vm-cli [options] -cp PATH Main [args...]
@@ -183,12 +183,15 @@ pub struct Flags {
     /// Keep these methods in the interpreter [-XX:CompileCommand=exclude,PAT]
     #[arg(long, value_name = "PAT", value_delimiter = ',', help_heading = JIT)]
     pub dont_compile: Vec<MethodPattern>,
-    /// Compile on the asking thread, for repeatable logs [-Xbatch]
+    /// Compile on the asking thread, and not in the background [-Xbatch]
     #[arg(long, help_heading = JIT)]
     pub sync_compile: bool,
     /// Generate code for a processor without AVX2, BMI and LZCNT [-XX:UseAVX=0]
     #[arg(long, help_heading = JIT)]
     pub baseline_cpu: bool,
+    /// Start tier 2 code this far into a cache line, to see how much of a timing is placement
+    #[arg(long, value_name = "BYTES", default_value_t = 0, value_parser = code_offset, help_heading = JIT)]
+    pub code_offset: u8,
     /// Any of compile (almost at once), deopt (at random points) and gc (very often), with commas
     #[arg(long, value_name = "MODES", value_delimiter = ',', hide_possible_values = true, help_heading = JIT)]
     pub stress: Vec<Stress>,

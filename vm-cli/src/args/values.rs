@@ -40,6 +40,11 @@ pub fn heap_size(text: &str) -> Result<usize, String> {
 }
 
 /// `java` takes sizes up to 2g, so one past Rung's limit is cut down to it.
+/// Vector constants in the code need 16 bytes of alignment.
+pub fn code_offset(text: &str) -> Result<u8, String> {
+    text.parse().ok().filter(|bytes| [0, 16, 32, 48].contains(bytes)).ok_or("expected 0, 16, 32 or 48".to_owned())
+}
+
 pub fn code_cache_size(text: &str) -> Result<usize, String> {
     let sizes = rung_runtime::code::CODE_CACHE_BYTES;
     within(size(text)?.min(*sizes.end()), sizes, "the code cache")

@@ -34,6 +34,7 @@ fn an_unsupported_jdk_is_refused_when_named_and_passed_over_when_found() {
 #[test]
 fn a_bad_flag() {
     assert_refused(rung().args(["--tier-stop", "7", "Main"]), &["--tier-stop=7", "0 (interpreter)"]);
+    assert_refused(rung().args(["--code-offset", "7", "Main"]), &["--code-offset=7", "0, 16, 32 or 48"]);
     assert_refused(rung().args(["-Xmx64g", "Main"]), &["-Xmx64g", "28g"]);
     assert_refused(rung().args(["--tier\u{1b}[2J", "Main"]), &["unknown option --tier"]);
     assert_refused(rung().args(["-javaagent:a.jar", "Main"]), &["does not support Java agents"]);

@@ -35,6 +35,14 @@ fn explanation_of(method: &str) -> &'static str {
 }
 
 #[test]
+fn shifted_code_starts_at_its_offset_and_runs_alike() {
+    let (outcome, events) = crate::run_line("--sync-compile --code-offset 48 Explained");
+    let compiles = events.iter().filter(|event| event["event"] == "compile" && event["tier"] == 2);
+    let offsets: std::collections::BTreeSet<_> = compiles.map(|it| it["address"].as_u64().unwrap() % 64).collect();
+    assert_eq!((offsets, &outcome.stdout), ([48].into(), &RECORDED.0.stdout));
+}
+
+#[test]
 fn each_line_has_its_allocations_calls_and_deoptimizations() {
     assert_has(
         explanation_of("busy"),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::browser::Browser;
 use crate::explain::RECORDED;
-use crate::support::{JDK, java_sources, run, rung, sorted_entries};
+use crate::support::{compile, java_sources, run, rung};
 use crate::{SOURCES, assert_has};
 
 /// The page has asked for nothing but itself, and nothing has gone wrong in it.
@@ -21,18 +21,12 @@ fn search(browser: &mut Browser, words: &str) {
 }
 
 #[test]
-fn the_report_of_javac_is_small_and_works_by_keyboard() {
+fn the_report_of_the_javac_workload_is_small_and_works_by_keyboard() {
     let folder = tempfile::tempdir().unwrap();
     let page = folder.path().join("report.html");
-    let suites = sorted_entries(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../benches"));
-    let sources = suites.iter().filter(|suite| suite.is_dir()).flat_map(|suite| java_sources(suite));
-    let mut javac = rung();
-    javac
-        .arg("--report")
-        .arg(&page)
-        .args(["--tool", "javac", "-nowarn", "-encoding", "UTF-8", "-d"])
-        .arg(folder.path());
-    let outcome = run(javac.args(sources));
+    let workload = Path::new(env!("CARGO_MANIFEST_DIR")).join("../workloads/javac");
+    let classes = compile(&java_sources(&workload), "javac-workload");
+    let outcome = run(rung().arg("--report").arg(&page).arg("-cp").arg(classes).args(["Driver", "5"]));
     assert_eq!(outcome.status, Some(0), "{outcome:?}");
     assert!(page.metadata().unwrap().len() < 10_000_000);
 
@@ -43,9 +37,7 @@ fn the_report_of_javac_is_small_and_works_by_keyboard() {
 
     search(browser, "javatokenizer::readtoken");
     assert_eq!(browser.text("#method-name"), "com.sun.tools.javac.parser.JavaTokenizer::readToken");
-    // Not every JDK comes with its sources.
-    let has_sources = JDK.home.join("lib/src.zip").is_file();
-    assert_has(&browser.text("#view"), &[if has_sources { "public Token readToken()" } else { "was not found" }]);
+    assert_has(&browser.text("#view"), &["public Token readToken()"]);
     browser.screenshot("report-source");
 
     search(browser, "inlined:");

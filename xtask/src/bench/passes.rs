@@ -17,11 +17,16 @@ use crate::{Result, tools};
 const SHORTEST_WARM_UP_MILLIS: u32 = 40;
 /// For each process.
 const SCREENING_MILLIS: u32 = 40;
-const CONFIRMING_MILLIS: u32 = 100;
-/// How many fresh pairs of processes give a figure of the table.
-const CONFIRMATIONS: usize = 4;
-/// A smaller change is within what the placement of code in memory does.
+/// A loss that comes of too little warm-up goes away when it is measured again.
+const LONGEST_SCREENING_WARM_UP_MILLIS: u32 = 300;
+const CONFIRMING_MILLIS: u32 = 70;
+/// A figure of the table comes from a fresh pair of processes at each of these offsets of the code. Placement alone can
+/// move a short loop by a tenth.
+const OFFSETS: [u8; 4] = [0, 16, 32, 48];
+/// A smaller change is within what two processes with the same code differ by.
 const NOTABLE: f64 = 1.03;
+/// One measurement shows no change up to this.
+const SAME: f64 = 1.015;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -32,6 +37,22 @@ pub struct Options {
     pass: Vec<String>,
     #[command(flatten)]
     rung: RungOptions,
+}
+
+#[derive(Clone, Copy)]
+struct Round {
+    millis: u32,
+    longest_warm_up: u32,
+    offset: u8,
+}
+
+impl Round {
+    const SCREENING: Self =
+        Self { millis: SCREENING_MILLIS, longest_warm_up: LONGEST_SCREENING_WARM_UP_MILLIS, offset: 0 };
+
+    fn confirming(offset: u8) -> Self {
+        Self { millis: CONFIRMING_MILLIS, longest_warm_up: u32::MAX, offset }
+    }
 }
 
 struct Subject<'a> {
@@ -53,8 +74,14 @@ impl Pair<'_> {
     fn gain(&self) -> f64 {
         match &self.confirmed_gains[..] {
             [] => self.screened_gain,
-            gains => geometric_mean(gains.iter().copied()),
+            gains if self.has_one_direction() => geometric_mean(gains.iter().copied()),
+            _ => 1.0,
         }
+    }
+
+    /// Whether every measurement shows a gain, or every one a loss.
+    fn has_one_direction(&self) -> bool {
+        self.confirmed_gains.iter().all(|gain| gain.powf(self.screened_gain.ln().signum()) > SAME)
     }
 }
 
@@ -76,15 +103,19 @@ pub fn run(options: &Options) -> Result<()> {
     let mut pairs = Vec::new();
     for subject in &subjects {
         let changing: Vec<&str> = passes.iter().copied().filter(|pass| may_change(&subjects, subject, pass)).collect();
-        let gains = timer.gains(subject, &changing, SCREENING_MILLIS)?;
+        eprintln!("{}: {} passes", subject.case.name(), changing.len());
+        let gains = timer.gains(subject, &changing, Round::SCREENING)?;
         let pair = |(pass, screened_gain)| Pair { pass, subject, screened_gain, confirmed_gains: Vec::new() };
         pairs.extend(changing.into_iter().zip(gains).map(pair));
     }
     eprintln!("Measuring the best gains and the losses again");
     while let Some(index) = next_to_confirm(&pairs) {
         let pair = &mut pairs[index];
-        for _ in 0..CONFIRMATIONS {
-            pair.confirmed_gains.extend(timer.gains(pair.subject, &[pair.pass], CONFIRMING_MILLIS)?);
+        for offset in OFFSETS {
+            pair.confirmed_gains.extend(timer.gains(pair.subject, &[pair.pass], Round::confirming(offset))?);
+            if !pair.has_one_direction() {
+                break;
+            }
         }
         eprintln!("{} on {}: {:.2?}", pair.pass, pair.subject.case.name(), pair.confirmed_gains);
     }
@@ -112,7 +143,8 @@ impl Timer<'_> {
         Ok(Some(Subject { case, checksum, warm_up_millis, changed_by }))
     }
 
-    fn gains(&self, subject: &Subject, passes: &[&str], millis: u32) -> Result<Vec<f64>> {
+    fn gains(&self, subject: &Subject, passes: &[&str], round: Round) -> Result<Vec<f64>> {
+        let Round { millis, longest_warm_up, offset } = round;
         if passes.is_empty() {
             return Ok(Vec::new());
         }
@@ -122,9 +154,10 @@ impl Timer<'_> {
         for settings in settings.chunks(std::thread::available_parallelism()?.get()) {
             let start = |without: &Option<&str>| {
                 let mut vm = self.rung.command();
-                vm.arg("--sync-compile").args(without.map(|pass| format!("--disable-pass={pass}")));
+                vm.args(["--sync-compile", &format!("--code-offset={offset}")]);
+                vm.args(without.map(|pass| format!("--disable-pass={pass}")));
                 let label = format!("{} without {}", subject.case.name(), without.unwrap_or("any change"));
-                Player::start(label, vm, self.classes, subject.case, subject.warm_up_millis)
+                Player::start(label, vm, self.classes, subject.case, subject.warm_up_millis.min(longest_warm_up))
             };
             for mut player in settings.iter().map(start).collect::<Result<Vec<_>>>()? {
                 let (checksum, expected) = (player.warm()?, &subject.checksum);
@@ -149,7 +182,7 @@ fn causes(event: &Value) -> Vec<String> {
         ("list-receivers", is("binding", &["sealed", "merged"])),
         ("sample-receivers", event["dispatches"] == true || (is_tested && receivers > 1)),
         ("specialize-for-callers", event["sampled"] == true || is("reason", &["own_receivers", "copied"])),
-        ("copy-methods", is("reason", &["copied"])),
+        ("copy-methods", event["sampled"] == true || is("reason", &["copied"])),
     ];
     let pass = event["pass"].as_str().filter(|_| event["applied"] == true);
     of_inliner.into_iter().filter(|it| it.1).map(|it| it.0).chain(pass).map(str::to_owned).collect()
@@ -176,7 +209,7 @@ fn table(pairs: &[Pair], passes: &[&str]) -> String {
     for &pass in passes {
         let [gain, loss] = [1, -1].map(|sign| {
             let figures = |pair: &Pair| pair.confirmed_gains.iter().map(|gain| gain.powi(sign)).collect::<Vec<_>>();
-            let is_beyond_noise = |pair: &&Pair| pair.gain().powi(sign) > NOTABLE && least(&figures(pair)) > 1.0;
+            let is_beyond_noise = |pair: &&Pair| pair.gain().powi(sign) > NOTABLE;
             let confirmed = of_pass(pairs, pass).filter(|pair| !pair.confirmed_gains.is_empty());
             let largest =
                 confirmed.filter(is_beyond_noise).max_by(|a, b| a.gain().powi(sign).total_cmp(&b.gain().powi(sign)));

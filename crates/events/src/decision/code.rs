@@ -4,6 +4,8 @@
 pub enum CodeOutcome {
     BranchRemoved,
     DivisionReplaced,
+    /// A remainder that is only compared with 0 is not worked out.
+    DivisibilityTested,
     TestsFused,
     SoleClassCompared,
     /// A test for an interface reads one bit of the class.
@@ -18,6 +20,8 @@ pub enum CodeOutcome {
     },
     /// The tests of a chain stay branches, since a processor will predict them.
     ChainPredictable,
+    /// One test stays a branch, which costs no more than a table unless its way cannot be learnt.
+    ChainTooShort,
     /// They stay branches, since running every way would cost too much.
     ChainTooCostly {
         instructions: u32,
@@ -36,6 +40,9 @@ pub enum CodeOutcome {
 
 impl CodeOutcome {
     pub fn is_applied(&self) -> bool {
-        !matches!(self, Self::ChainPredictable | Self::ChainTooCostly { .. } | Self::MergeTooLarge { .. })
+        !matches!(
+            self,
+            Self::ChainPredictable | Self::ChainTooShort | Self::ChainTooCostly { .. } | Self::MergeTooLarge { .. }
+        )
     }
 }

@@ -2,8 +2,9 @@
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LibraryOutcome {
-    /// `Math.min`, `max` or `abs`.
+    /// `Math.min`, `max`, `abs` or `floorMod`.
     ChosenWithoutBranch,
+    OverflowTested,
     PowerAsProduct,
     FusedInline,
     CloneUnrolled {

@@ -15,6 +15,7 @@ pub fn describe(outcome: &CodeOutcome) -> Reason {
         }
         CodeOutcome::TestsFused => reason("tests_fused", "both bounds tested by one comparison"),
         CodeOutcome::DivisionReplaced => reason("division_replaced", "division by a constant made without dividing"),
+        CodeOutcome::DivisibilityTested => reason("divisibility_tested", "divisibility tested by one multiplication"),
         CodeOutcome::BranchRemoved => reason("branch_removed", "branch replaced by a conditional move"),
         CodeOutcome::ChainFlattened { ways } => {
             reason("chain_flattened", format!("no branch: all {ways} ways are computed, and one result is picked"))
@@ -22,6 +23,7 @@ pub fn describe(outcome: &CodeOutcome) -> Reason {
         CodeOutcome::ChainPredictable => {
             reason("chain_predictable", "the tests stay branches: they seldom change their way")
         }
+        CodeOutcome::ChainTooShort => reason("chain_too_short", "the test stays a branch: it has only two ways"),
         CodeOutcome::ChainTooCostly { instructions, limit } => reason(
             "chain_too_costly",
             format!("the tests stay branches: computing every way takes {instructions} instructions, over {limit}"),

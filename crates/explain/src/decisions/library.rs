@@ -8,7 +8,8 @@ use crate::words::counted;
 pub fn describe(outcome: &LibraryOutcome) -> Reason {
     use LibraryOutcome::*;
     match *outcome {
-        ChosenWithoutBranch => reason("chosen_without_branch", "min, max or abs computed without a branch"),
+        ChosenWithoutBranch => reason("chosen_without_branch", "min, max, abs or floorMod computed without a branch"),
+        OverflowTested => reason("overflow_tested", "multiplyExact tested by the upper half of the product"),
         FusedInline => reason("fused_inline", "fma computed by one instruction"),
         PowerAsProduct => reason("power_as_product", "pow(x, 2) computed as x * x"),
         CloneUnrolled { length } => {

@@ -147,7 +147,7 @@ impl Parser<'_, '_> {
 }
 
 impl super::Builder<'_> {
-    /// 1 or 0, by way of branches, which a later branch on the result is threaded through.
+    /// 1 or 0, by way of branches, whose paths can skip a later branch on the result.
     pub(super) fn is_instance(&mut self, value: Value, class: Value, probability: f32) -> Flowing<Value> {
         let (exists, zero, one) = (self.is_not_zero(value), self.graph.int(0), self.graph.int(1));
         let (object, null) = self.branch(exists, NOT_NULL);

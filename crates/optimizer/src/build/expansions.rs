@@ -22,6 +22,8 @@ impl Builder<'_> {
             return None;
         }
         let result = match intrinsic {
+            Intrinsic::Arithmetic(Arithmetic::MultiplyExact) => return self.multiply_exact(call),
+            Intrinsic::Arithmetic(Arithmetic::FloorMod) => self.floor_mod(call.arguments[0], call.arguments[1])?,
             Intrinsic::Arithmetic(function) => self.arithmetic(function, &call.arguments),
             Intrinsic::Math(MathFunction::Pow) => self.square(call.arguments[0], call.arguments[1])?,
             Intrinsic::Routine(Routine::FusedDoubles | Routine::FusedFloats) if self.cx.options.has_avx2 => {
@@ -44,6 +46,7 @@ impl Builder<'_> {
         let (x, ty) = (arguments[0], self.graph[arguments[0]].ty);
         let (question, if_true, if_false) = match function {
             Arithmetic::MultiplyHigh => return self.binary(BinaryOp::MulHigh, x, arguments[1]),
+            Arithmetic::MultiplyExact | Arithmetic::FloorMod => unreachable!("{function:?} has a function of its own"),
             Arithmetic::FloatAbs => {
                 let bits = self.unary(UnaryOp::Reinterpret, Type::Int, x);
                 let magnitude = self.binary_with_int(BinaryOp::And, bits, i32::MAX);
@@ -65,6 +68,32 @@ impl Builder<'_> {
         self.note(LibraryOutcome::ChosenWithoutBranch);
         let node = Node::new(Op::Select(question.test), ty, &[question.left, question.right, if_true, if_false]);
         self.emit(node.with_facts(facts))
+    }
+
+    /// The product fits if its upper half is only the sign of the lower.
+    fn multiply_exact(&mut self, call: &Call) -> Option<Flowing<Option<Value>>> {
+        let (trap, state) = self.guess_at(call, TrapReason::Intrinsic)?;
+        let [low, high] =
+            [BinaryOp::Mul, BinaryOp::MulHigh].map(|op| self.binary(op, call.arguments[0], call.arguments[1]));
+        let sign = self.binary_with_int(BinaryOp::Shr, low, 63);
+        self.note(LibraryOutcome::OverflowTested);
+        Some(self.guard(Question::compare(Condition::Eq, high, sign), trap, state).map(|_| Some(low)))
+    }
+
+    fn floor_mod(&mut self, dividend: Value, divisor: Value) -> Option<Value> {
+        let constant = self.graph.bits_of(divisor).filter(|&constant| constant > 0)?;
+        self.note(LibraryOutcome::ChosenWithoutBranch);
+        if constant.count_ones() == 1 {
+            let mask = self.graph.constant(self.graph[divisor].ty, constant - 1);
+            return Some(self.binary(BinaryOp::And, dividend, mask));
+        }
+        let remainder = self.binary(BinaryOp::Rem, dividend, divisor);
+        let sign =
+            self.binary_with_int(BinaryOp::Shr, remainder, if self.graph[divisor].ty == Type::Int { 31 } else { 63 });
+        let correction = self.binary(BinaryOp::And, sign, divisor);
+        let result = self.binary(BinaryOp::Add, remainder, correction);
+        let guard = self.proven();
+        Some(self.refine(result, Some(guard), Facts::range(0, constant - 1)))
     }
 
     /// The function that all tiers call multiplies too.

@@ -25,7 +25,7 @@ pub struct Node {
     pub inputs: SmallVec<[Value; 4]>,
     pub state: Option<StateId>,
     pub facts: Facts,
-    /// What the node was made for. It serves reports alone.
+    /// What the node was made for. It serves reports and profiles, and never decides what the node computes.
     pub origin: Option<Origin>,
 }
 

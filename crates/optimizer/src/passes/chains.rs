@@ -18,6 +18,8 @@ use crate::ir::{Access, BinaryOp, Block, Graph, Node, Op, StateId, Test, Type, U
 
 /// About what one mispredicted branch in four costs.
 const MAX_INSTRUCTIONS: usize = 26;
+/// With two ways in an order that the processor has learnt, the branch is quicker by up to a fifth.
+const MIN_WAYS: usize = 3;
 const MAX_WAYS: usize = 8;
 /// With fewer tests, selects are as cheap as a table.
 const MIN_TESTS_FOR_TABLE: usize = 2;
@@ -79,8 +81,11 @@ impl Chain {
             (is_bare && ways.len() + 1 < MAX_WAYS && matches!(graph[branch].op, Op::Branch(Test::Compare(_))))
                 .then_some(())?;
             let edges = &graph[link].successors;
-            let taken = edges.iter().position(|edge| leads_on(edge.target))?;
-            let test = Question::of(graph, branch)?.with_outcome(taken == 0);
+            let question = Question::of(graph, branch)?;
+            // If both ways end here, the one for an equal value is a case, and the other is for the rest.
+            let order = if question.test == Test::NE { [1, 0] } else { [0, 1] };
+            let taken = order.into_iter().find(|&way| leads_on(edges[way].target))?;
+            let test = question.with_outcome(taken == 0);
             ways.push(way(edges[taken].target, Some(test), rest * edges[taken].probability));
             (link, rest) = (edges[1 - taken].target, rest * edges[1 - taken].probability);
         }
@@ -157,6 +162,9 @@ impl Chain {
         let is_steady = resume.is_some_and(|node| graph[node].op == Op::Probe { is_steady: true });
         if !cx.options.is_eager && (is_steady || self.ways.iter().any(|way| way.probability > 1.0 - MIN_PROBABILITY)) {
             return Some(CodeOutcome::ChainPredictable);
+        }
+        if !cx.options.is_eager && self.ways.len() < MIN_WAYS {
+            return Some(CodeOutcome::ChainTooShort);
         }
         let addends = self.addends(graph, &choices);
         let lookup = addends.as_ref().and_then(|(_, addends)| self.lookup(graph, addends));

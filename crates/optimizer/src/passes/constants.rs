@@ -2,7 +2,7 @@
 
 use std::mem::replace;
 
-use super::{Unit, copies};
+use super::{Unit, phis};
 use crate::context::Context;
 use crate::fold::{self, Question};
 use crate::ir::{Block, Graph, Node, Op, Table, Type, Value};
@@ -20,7 +20,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
             }
             continue;
         }
-        copies::simplify_phis(graph, cx, cfg, block);
+        phis::simplify(graph, cx, cfg, block);
         let mut position = 0;
         while let Some(&node) = graph[block].nodes.get(position) {
             graph.resolve_inputs(node);

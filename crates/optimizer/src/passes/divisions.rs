@@ -7,11 +7,25 @@ use rung_events::CodeOutcome;
 
 use super::code::Code;
 use super::{DIVISIONS, Unit};
-use crate::ir::{BinaryOp, Graph, Op, Type, UnaryOp, Value};
+use crate::fold::Question;
+use crate::ir::{BinaryOp, Condition, Graph, Op, Test, Type, UnaryOp, Value};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let Unit { graph, cx, cfg } = unit;
     let mut has_changed = false;
+    // Before the remainders are replaced. One that has no other use is dead then.
+    for &block in &cfg.order {
+        for node in take(&mut graph[block].nodes) {
+            if let Some((dividend, divisor, expected)) = asks_if_divisible(graph, node) {
+                graph.origin = graph[node].origin;
+                cx.decisions.record(DIVISIONS.name, graph.origin, CodeOutcome::DivisibilityTested);
+                let question = Code { graph, cx, block }.is_divisible(dividend, divisor);
+                question.with_outcome(expected).write_to(&mut graph[node]);
+                has_changed = true;
+            }
+            graph[block].nodes.push(node);
+        }
+    }
     for &block in &cfg.order {
         if !graph[block].nodes.iter().any(|&node| divisor(graph, node).is_some()) {
             continue;
@@ -47,7 +61,32 @@ fn divisor(graph: &Graph, node: Value) -> Option<i64> {
     (divisor.unsigned_abs() >= 2 && divisor != crate::ir::Facts::of_type(graph[node].ty).min).then_some(divisor)
 }
 
+/// For a test of an int's remainder against 0: the dividend, the divisor without its sign, and the answer that passes.
+fn asks_if_divisible(graph: &Graph, node: Value) -> Option<(Value, u32, bool)> {
+    let Question { test: test @ (Test::EQ | Test::NE), left, right } = Question::of(graph, node)? else { return None };
+    let remainder = graph.unrefined(left);
+    let is_asked = graph[remainder].op == Op::Binary(BinaryOp::Rem) && graph.bits_of(right) == Some(0);
+    let divisor = divisor(graph, remainder).filter(|_| is_asked && graph[remainder].ty == Type::Int)?.unsigned_abs();
+    (!divisor.is_power_of_two()).then(|| (graph.input(remainder, 0), divisor as u32, test == Test::EQ))
+}
+
 impl Code<'_> {
+    /// The inverse of the divisor's odd part maps its multiples to the ints around 0, and all else far from it. The
+    /// rotation sends a quotient far away too unless the even part divides it.
+    fn is_divisible(&mut self, dividend: Value, divisor: u32) -> Question {
+        let zeros = divisor.trailing_zeros();
+        let odd = divisor >> zeros;
+        // Each of Newton's steps doubles the three bits that are right at the start.
+        let inverse = (0..4).fold(odd, |guess, _| guess.wrapping_mul(2u32.wrapping_sub(odd.wrapping_mul(guess))));
+        let most = i32::MAX.cast_unsigned() / divisor;
+        let quotient = self.with_constant(BinaryOp::Mul, dividend, inverse.into());
+        let mut moved = self.with_constant(BinaryOp::Add, quotient, (most << zeros).into());
+        if zeros > 0 {
+            moved = self.with_constant(BinaryOp::RotateLeft, moved, (32 - zeros).into());
+        }
+        Question::compare(Condition::BelowEq, moved, self.graph.constant(Type::Int, (2 * most).into()))
+    }
+
     /// The divisor is at least 2.
     fn divide(&mut self, dividend: Value, divisor: i64) -> Value {
         let ty = self.graph[dividend].ty;

@@ -2,7 +2,8 @@
 //! the branch from the copy.
 //!
 //! A path may know by what it brings, as in `(flag ? A : B).work()`, or by the tests that it has passed, as when two
-//! calls in a row dispatch on one receiver. Unlike jump threading this costs code, so it is for short, busy merges.
+//! calls in a row dispatch on one receiver. That also makes `if (list.isEmpty())` cost one test. Copies cost code, so
+//! they are for short merges that run.
 
 use rung_events::CodeOutcome;
 use smallvec::SmallVec;

@@ -8,7 +8,6 @@ mod chains;
 mod checks;
 mod code;
 mod constants;
-mod copies;
 mod dead_code;
 mod divisions;
 mod duplication;
@@ -22,6 +21,7 @@ mod loops;
 mod memory;
 mod numbering;
 mod peeling;
+mod phis;
 mod polls;
 mod range_checks;
 mod range_tests;
@@ -33,7 +33,6 @@ mod store_checks;
 mod stores;
 mod strength;
 mod supertype_bits;
-mod threading;
 mod unrolling;
 mod unswitching;
 mod vectors;
@@ -69,9 +68,7 @@ macro_rules! passes {
 
 passes! {
     CONSTANTS = "fold-constants", constants, false;
-    COPIES = "propagate-copies", copies, false;
     BLOCKS = "merge-blocks", blocks, false;
-    THREADING = "thread-jumps", threading, false;
     DUPLICATION = "duplicate-merges", duplication, false;
     NUMBERING = "number-values", numbering, false;
     LOADS = "eliminate-loads", loads, false;
@@ -126,7 +123,7 @@ impl<'a> Unit<'a> {
 
     /// Brings out what inlining has made known.
     pub fn simplify(&mut self) -> Outcome {
-        self.run_all(&[CONSTANTS, COPIES, BLOCKS, NUMBERING])?;
+        self.run_all(&[CONSTANTS, BLOCKS, NUMBERING])?;
         if self.run(&LOADS)? {
             self.run_all(&[CONSTANTS, NUMBERING])?;
         }
@@ -136,9 +133,6 @@ impl<'a> Unit<'a> {
     /// Removes what the program's abstractions cost: flags, repeated checks and short-lived objects.
     pub fn remove_abstractions(&mut self) -> Outcome {
         self.run(&DEAD_CODE)?;
-        if self.run(&THREADING)? {
-            self.run_all(&[COPIES, BLOCKS, NUMBERING, LOADS])?;
-        }
         if self.run(&CHECKS)? {
             self.run(&CONSTANTS)?;
         }
@@ -154,7 +148,7 @@ impl<'a> Unit<'a> {
             if !self.run(&ESCAPES)? {
                 break;
             }
-            self.run_all(&[COPIES, CONSTANTS, NUMBERING, LOADS])?;
+            self.run_all(&[CONSTANTS, NUMBERING, LOADS])?;
         }
         self.run(&FREQUENCIES).map(drop)
     }
@@ -172,11 +166,11 @@ impl<'a> Unit<'a> {
         }
         self.run_all(&[STORE_CHECKS, DEAD_CODE, FREQUENCIES])?;
         if self.run(&REDUNDANCY)? {
-            self.run_all(&[COPIES, NUMBERING, CHECKS, DEAD_CODE])?;
+            self.run_all(&[CONSTANTS, NUMBERING, CHECKS, DEAD_CODE])?;
         }
-        self.run_all(&[STORES, DIVISIONS, REFINEMENTS, COPIES, DEAD_CODE, BLOCKS, SOLE_CLASSES, SUPERTYPE_BITS])?;
+        self.run_all(&[STORES, DIVISIONS, REFINEMENTS, DEAD_CODE, BLOCKS, SOLE_CLASSES, SUPERTYPE_BITS])?;
         if self.run(&RANGE_TESTS)? {
-            self.run_all(&[COPIES, BLOCKS, REFINEMENTS, DEAD_CODE])?;
+            self.run_all(&[BLOCKS, CONSTANTS, REFINEMENTS, DEAD_CODE])?;
         }
         if self.run(&CHAINS)? | self.run(&SELECTS)? {
             self.run_all(&[BLOCKS, CONSTANTS, REFINEMENTS, DEAD_CODE])?;
@@ -194,7 +188,7 @@ impl<'a> Unit<'a> {
         let mut has_moved = self.run(&INVARIANTS)?;
         for copying in [UNSWITCHING, UNSWITCHING, PEELING] {
             if self.run(&copying)? {
-                self.run_all(&[COPIES, CONSTANTS, BLOCKS, NUMBERING, CHECKS, CONSTANTS, FREQUENCIES, INVARIANTS])?;
+                self.run_all(&[CONSTANTS, BLOCKS, NUMBERING, CHECKS, CONSTANTS, FREQUENCIES, INVARIANTS])?;
                 has_moved = true;
             }
         }
@@ -218,7 +212,7 @@ impl<'a> Unit<'a> {
             self.run(&FREQUENCIES)?;
         }
         if self.run(&STRENGTH)? | self.run(&UNROLLING)? {
-            self.run_all(&[COPIES, BLOCKS, CONSTANTS, REFINEMENTS])?;
+            self.run_all(&[BLOCKS, CONSTANTS, REFINEMENTS])?;
         }
         self.run(&DEAD_CODE).map(drop)
     }

@@ -18,7 +18,10 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let mut has_changed = false;
     for &block in cfg.order.iter().rev() {
         let origin = graph[graph.terminator(block)].origin;
-        if flatten(graph, block).is_some() {
+        // A processor learns classes that take turns, and the branch is then the quicker.
+        let is_cyclic =
+            || origin.and_then(|at| cx.host.type_profile(at.method, at.bci)).is_some_and(|it| it.is_cyclic());
+        if flatten(graph, block, is_cyclic).is_some() {
             cx.decisions.record(SELECTS.name, origin, CodeOutcome::BranchRemoved);
             has_changed = true;
         }
@@ -29,7 +32,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     has_changed
 }
 
-fn flatten(graph: &mut Graph, block: Block) -> Option<()> {
+fn flatten(graph: &mut Graph, block: Block, is_cyclic: impl Fn() -> bool) -> Option<()> {
     let branch = graph.terminator(block);
     let Op::Branch(test) = graph[branch].op else { return None };
     let (yes, no) = (graph[block].successors[0], graph[block].successors[1]);
@@ -43,7 +46,7 @@ fn flatten(graph: &mut Graph, block: Block) -> Option<()> {
         differing.iter().all(|(_, values)| is_flag(values)) || yes.probability.min(no.probability) >= MIN_PROBABILITY;
     let is_possible = differing.iter().all(|&(phi, _)| is_selectable(graph[phi].ty))
         && (differing.is_empty() || is_one_comparison(graph, test, graph[branch].inputs[1]));
-    if !pays || !is_possible || differing.len() > MAX_SELECTS {
+    if !pays || !is_possible || differing.len() > MAX_SELECTS || (!differing.is_empty() && is_cyclic()) {
         return None;
     }
     for arm in [yes.target, no.target] {

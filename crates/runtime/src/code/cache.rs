@@ -13,7 +13,7 @@ use crate::thread::Stopped;
 use crate::unload::Permit;
 use crate::{Method, StartError, metadata, vm};
 
-/// Code starts at multiples of this, and each such segment has one owner.
+/// Code takes whole segments of this size, and each has one owner.
 const SEGMENT_BYTES: usize = 64;
 const SEGMENTS: usize = (CODE_CACHE.end - CODE_CACHE.start) / (SEGMENT_BYTES + size_of::<usize>());
 /// The table of owners takes the end of the range.
@@ -38,7 +38,7 @@ pub struct CodeSpace {
 
 /// One byte more than the code, so that a return address at its very end is still inside.
 fn extent(start: CodeAddress, length: usize) -> Range<usize> {
-    start as usize..start as usize + (length + 1).next_multiple_of(SEGMENT_BYTES)
+    start as usize / SEGMENT_BYTES * SEGMENT_BYTES..(start as usize + length + 1).next_multiple_of(SEGMENT_BYTES)
 }
 
 impl CodeCache {
@@ -53,8 +53,10 @@ impl CodeCache {
     }
 
     /// `None` if there is no room now; the next [`crate::Thread::make_room_for_code`] then makes some.
-    pub fn allocate(&self, length: usize) -> Option<CodeSpace> {
-        let Some(start) = self.space.lock().take(extent(0, length).len()) else {
+    /// The code starts `offset` bytes into its first segment.
+    pub fn allocate(&self, offset: u8, length: usize) -> Option<CodeSpace> {
+        let offset = usize::from(offset) % SEGMENT_BYTES;
+        let Some(start) = self.space.lock().take(extent(0, offset + length).len()).map(|it| it + offset) else {
             self.eviction.lock().has_overflowed = true;
             return None;
         };
@@ -67,7 +69,7 @@ impl CodeCache {
     pub fn add_stubs<T>(&self, generate: impl FnOnce(CodeAddress) -> (Vec<u8>, T)) -> T {
         let address = self.space.lock().top() as u32;
         let (code, result) = generate(address);
-        let space = self.allocate(code.len()).filter(|space| space.address == address);
+        let space = self.allocate(0, code.len()).filter(|space| space.address == address);
         space.expect("the stubs come first and fit").bytes.copy_from_slice(&code);
         result
     }

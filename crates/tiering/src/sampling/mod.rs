@@ -36,7 +36,7 @@ use crate::queue::Task;
 /// While no samples come, the ticks slow down to this many times their length.
 const MAX_SLOWDOWN: u32 = 32;
 /// Their length also doubles after each so many that bring samples but no revision, but only this often.
-const QUIET_TICKS: u64 = 96;
+const QUIET_TICKS: u64 = 64;
 const MAX_QUIET_DOUBLINGS: u64 = 4;
 const BURST_SAMPLES: u32 = 12;
 /// What a caller that has no tier 2 code yet is taken to need.

@@ -17,8 +17,9 @@ impl<'a> Emitter<'a> {
             Kind::Select(check, if_true, if_false) => self.select(at, check, if_true, if_false),
             Kind::Flag(check) => {
                 let (condition, result) = (self.set_flags(at, check), at.result().reg());
+                // Unlike widening the byte afterwards, this does not wait for the comparison.
+                self.masm.mov(S32, result, 0);
                 self.masm.setcc(condition, result);
-                self.masm.movzx(S8, result, result);
             }
             Kind::Guard(check, trap) => {
                 let failed = self.slow_path(at, Purpose::Trap(trap));

@@ -33,6 +33,7 @@ use super::{Describe, Emitted};
 use crate::ir::{Block, Table, Type};
 
 const MAX_CHAINED_COPIES: u32 = 2;
+const MIN_TURNS_FOR_A_LINE: f32 = 100.0;
 
 pub fn emit(
     function: &Function,
@@ -170,6 +171,10 @@ impl<'a> Emitter<'a> {
         let block = self.layout.order[index];
         self.copies_left = MAX_CHAINED_COPIES;
         if self.layout.is_loop_top[block] {
+            // A long loop is worth a whole line of padding, to lie in as few lines as it can.
+            if self.function.frequency(block) >= MIN_TURNS_FOR_A_LINE {
+                self.masm.align(64);
+            }
             self.masm.align_within(32, 15);
             self.masm.align_within(16, 10);
         }

@@ -1,26 +1,14 @@
-//! Copy propagation. In SSA the only copies are phis whose inputs, but for the phi itself, are one value.
+//! Copy propagation, which is part of folding. In SSA the only copies are phis whose inputs, but for the phi itself, are one value.
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Unit;
 use crate::context::Context;
 use crate::fold::{self, Merged};
 use crate::ir::{Block, Cfg, Graph, Op, Value};
 
-pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
-    let mut has_changed = false;
-    // Removing a phi of an inner loop can make a copy of one in the loop around it.
-    while cfg.order.iter().fold(false, |any, &block| simplify_phis(graph, cx, cfg, block) | any) {
-        has_changed = true;
-    }
-    has_changed
-}
-
-/// Removes the block's phis that are copies, and says whether there were any. The others learn their inputs' facts.
-pub(super) fn simplify_phis(graph: &mut Graph, cx: &Context<'_>, cfg: &Cfg, block: Block) -> bool {
+/// Removes the block's phis that are copies. The others learn their inputs' facts.
+pub(super) fn simplify(graph: &mut Graph, cx: &Context<'_>, cfg: &Cfg, block: Block) {
     let mut phis = std::mem::take(&mut graph[block].phis);
-    let before = phis.len();
     phis.retain(|&phi| {
         graph.resolve_inputs(phi);
         let others = graph[phi].inputs.iter().copied().filter(|&input| graph.unrefined(input) != phi);
@@ -47,7 +35,5 @@ pub(super) fn simplify_phis(graph: &mut Graph, cx: &Context<'_>, cfg: &Cfg, bloc
         }
         false
     });
-    let has_changed = phis.len() != before;
     graph[block].phis = phis;
-    has_changed
 }
