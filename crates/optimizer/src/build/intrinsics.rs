@@ -18,6 +18,7 @@ use crate::ir::{Access, Alias, AtomicOp, BinaryOp, CallTarget, Condition, Facts,
 use crate::ir::{StateId, Test, Type, UnaryOp, Value};
 
 const MODIFIERS: Access = Access::immutable(BasicType::Int, offset_of!(Class, modifiers) as i32);
+const SUPERCLASS: Access = Access::immutable(BasicType::Int, offset_of!(Class, reported_superclass) as i32);
 const IS_PRIMITIVE: Access = Access::immutable(BasicType::Boolean, offset_of!(Class, is_primitive) as i32);
 const IS_INTERFACE: Access = Access::immutable(BasicType::Boolean, offset_of!(Class, is_declared_interface) as i32);
 
@@ -51,6 +52,7 @@ impl Builder<'_> {
                 let class = self.class_in(arguments[0]);
                 self.is_instance(arguments[1], class, 0.9)
             }
+            Intrinsic::GetSuperclass => return Some(self.superclass_of(arguments[0])),
             Intrinsic::IsAssignableFrom => self.is_assignable_from(call)?,
             Intrinsic::GetCallerClass => Ok(self.caller_class(call)?),
             Intrinsic::NewArray => self.reflective_array(call)?,
@@ -64,9 +66,7 @@ impl Builder<'_> {
         Some(match intrinsic {
             Intrinsic::GetClass => {
                 let class = self.class_of(arguments[0]);
-                let slot = self.load(Access::MIRROR_SLOT, &[class], Facts::NON_NEGATIVE_INT);
-                let facts = Facts::exactly(self.cx.host.mirror(self.graph.method.class).class);
-                self.emit(Node::new(Op::LoadRoot, Type::Ref, &[slot]).with_facts(facts))
+                self.mirror_of(class)
             }
             Intrinsic::CurrentThread => {
                 self.emit(Node::new(Op::CurrentThread, Type::Ref, &[]).with_facts(Facts::NON_NULL))
@@ -123,6 +123,27 @@ impl Builder<'_> {
     /// The class that a mirror stands for.
     fn class_in(&mut self, mirror: Value) -> Value {
         self.load(Access::immutable(BasicType::Int, MIRROR_CLASS_OFFSET), &[mirror], Facts::NON_NEGATIVE_INT)
+    }
+
+    fn mirror_of(&mut self, class: Value) -> Value {
+        let slot = self.load(Access::MIRROR_SLOT, &[class], Facts::NON_NEGATIVE_INT);
+        let facts = Facts::exactly(self.cx.host.mirror(self.graph.method.class).class);
+        self.emit(Node::new(Op::LoadRoot, Type::Ref, &[slot]).with_facts(facts))
+    }
+
+    fn superclass_of(&mut self, mirror: Value) -> Flowing<Option<Value>> {
+        const HAS_ONE: f32 = 0.9;
+        let class = self.class_in(mirror);
+        let superclass = self.load(SUPERCLASS, &[class], Facts::NON_NEGATIVE_INT);
+        let exists = self.is_not_zero(superclass);
+        let (some, none) = self.branch(exists, HAS_ONE);
+        let mut arms = Vec::from_iter(none.map(|block| (block, Some(self.graph.null()))));
+        if self.enter(some).is_ok() {
+            let superclass = self.refine(superclass, None, Facts::range(1, i32::MAX.into()));
+            let mirror = self.mirror_of(superclass);
+            arms.push((self.block, Some(mirror)));
+        }
+        self.join(&arms)
     }
 
     /// Whether a field of a mirror's class is not 0.

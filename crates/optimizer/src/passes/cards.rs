@@ -7,7 +7,7 @@ use super::{CARDS, Unit};
 use crate::ir::{Block, Op, Table, Value};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut newest_at_exit: Table<Block, Option<Value>> = Table::filled(graph.blocks.len(), None);
     let mut has_changed = false;
     for &block in &cfg.order {

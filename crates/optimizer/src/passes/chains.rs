@@ -50,7 +50,7 @@ struct Choice {
 }
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut has_changed = false;
     for &head in &cfg.order {
         let Some(chain) = Chain::at(graph, head) else { continue };

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{CHECKS, Unit, constants};
 use crate::context::Context;
 use crate::fold::{Question, decide_by_range};
-use crate::ir::{Block, Cfg, Condition, Facts, Graph, Node, Op, Table, Test, Type, Value};
+use crate::ir::{Access, Block, Cfg, Condition, Facts, Graph, Node, Op, Table, Test, Type, Value};
 
 /// How many of a value's entries one question looks at.
 const MAX_ENTRIES: usize = 12;
@@ -31,7 +31,7 @@ struct Knowledge {
 }
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, has_hoisted } = unit;
     let mut knowledge = Knowledge { entries: Vec::new(), newest: Table::filled(graph.nodes.len(), None) };
     let mut anchors: Table<Block, Option<Value>> = Table::filled(graph.blocks.len(), None);
     let (mut has_changed, mut has_cut) = (false, false);
@@ -46,7 +46,12 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
                 continue;
             };
             let is_guard = graph[node].state.is_some();
-            let answer = knowledge.answer(graph, cx, cfg, question, block);
+            let mut answer = knowledge.answer(graph, cx, cfg, question, block);
+            // A proof from within a loop would keep the access at a fixed index there, which could leave with its guard.
+            let is_length = graph[graph.unrefined(question.left)].op == Op::Load(Access::ARRAY_LENGTH);
+            let is_fixed = is_length && graph[question.right].op.is_constant();
+            let may_leave = !*has_hoisted && cfg.loop_of(block).is_some() && is_fixed;
+            answer.take_if(|answer| is_guard && may_leave && matches!(answer, (true, None)));
             if answer.is_some() && graph.class_of_constant(question.right).is_some() {
                 cx.decisions.record(CHECKS.name, graph[node].origin, CodeOutcome::TypeTestRemoved);
             }

@@ -8,7 +8,7 @@ use crate::fold::{self, Question};
 use crate::ir::{Block, Graph, Node, Op, Table, Type, Value};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut is_reached = Table::filled(graph.blocks.len(), false);
     is_reached[graph.entry()] = true;
     let mut has_cut = false;

@@ -11,7 +11,7 @@ use crate::fold::Question;
 use crate::ir::{BinaryOp, Condition, Graph, Op, Test, Type, UnaryOp, Value};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut has_changed = false;
     // Before the remainders are replaced. One that has no other use is dead then.
     for &block in &cfg.order {

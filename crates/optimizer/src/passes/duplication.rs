@@ -22,7 +22,7 @@ const MAX_PATH_LENGTH: usize = 12;
 const LEAST_BUDGET: usize = 64;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut budget = LEAST_BUDGET + cfg.order.iter().map(|&block| graph[block].nodes.len()).sum::<usize>() / 4;
     let mut plans = Vec::new();
     for &merge in &cfg.order {

@@ -14,7 +14,7 @@ use crate::fold::Question;
 use crate::ir::{Condition, Facts, Graph, Node, Op, Origin, Type};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut homes = Homes::find(graph, cfg);
     let mut has_changed = false;
     for id in cfg.loops.ids().rev() {

@@ -19,7 +19,7 @@ const MIN_SHARE_OF_TRIPS: f32 = 0.1;
 const MIN_GAIN: f32 = 1.2;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let (mut homes, writes) = (Homes::find(graph, cfg), Writes::of_loops(graph, cfg));
     let aliasing = Aliasing::new(graph, cx, cfg);
     let mut has_changed = false;

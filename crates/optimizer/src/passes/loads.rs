@@ -29,7 +29,7 @@ struct Walk<'a> {
 }
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let loops = Writes::of_loops(graph, cfg);
     let mut walk = Walk { cx, cfg, aliasing: Aliasing::new(graph, cx, cfg), lost: Vec::new(), has_changed: false };
     let mut at_exit: Table<Block, Contents> = Table::filled(graph.blocks.len(), Vec::new());

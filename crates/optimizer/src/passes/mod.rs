@@ -49,6 +49,8 @@ pub(crate) struct Unit<'a> {
     graph: &'a mut Graph,
     cx: &'a Context<'a>,
     cfg: Cfg,
+    /// Whether invariants have had their chance to leave their loops.
+    has_hoisted: bool,
 }
 
 pub(crate) struct Pass {
@@ -116,7 +118,7 @@ impl<'a> Unit<'a> {
     /// Takes a graph that the builder has just worked on.
     pub fn new(graph: &'a mut Graph, cx: &'a Context<'a>) -> Outcome<Self> {
         graph.remove_unreachable_blocks();
-        let unit = Self { cfg: Cfg::compute(graph), graph, cx };
+        let unit = Self { cfg: Cfg::compute(graph), graph, cx, has_hoisted: false };
         unit.inspect("building")?;
         Ok(unit)
     }
@@ -196,9 +198,9 @@ impl<'a> Unit<'a> {
         if self.run(&INDUCTION)? {
             self.run_all(&[CONSTANTS, CHECKS])?;
         }
-        if self.run(&RANGE_CHECKS)? | has_moved {
-            self.run_all(&[NUMBERING, LOADS, CHECKS, INVARIANTS])?;
-        }
+        has_moved |= self.run(&RANGE_CHECKS)?;
+        self.has_hoisted = true;
+        self.run_all(if has_moved { &[NUMBERING, LOADS, CHECKS, INVARIANTS] } else { &[CHECKS] })?;
         if self.run(&POLLS)? && self.cfg.loops.len() > 1 {
             self.run_all(&[FREQUENCIES, INVARIANTS])?;
         }

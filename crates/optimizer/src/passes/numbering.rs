@@ -12,7 +12,7 @@ use crate::ir::{BinaryOp, Block, Op, Table, Type, Value};
 type Key = (Op, Type, [Option<Value>; 4]);
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut known: HashMap<Key, (Value, Block)> = HashMap::with_capacity(64);
     let mut has_changed = false;
     // How many loops lie wholly on the way to each block.

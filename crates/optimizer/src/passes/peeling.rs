@@ -12,7 +12,7 @@ const MAX_NODES: usize = 80;
 const MIN_TRIPS: f32 = 3.0;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let homes = Homes::find(graph, cfg);
     let mut copies = Vec::new();
     for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {

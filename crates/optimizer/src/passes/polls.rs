@@ -24,7 +24,7 @@ const MIN_TRIPS_TO_COUNT: f32 = 6.0;
 const ANOTHER_STRIP: f32 = 0.1;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let homes = Homes::find(graph, cfg);
     let mut has_changed = false;
     for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {

@@ -24,7 +24,7 @@ const MAX_FOLLOWER_STEP: i64 = 4;
 type IsInvariant<'a> = &'a dyn Fn(Value) -> bool;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut homes = Homes::find(graph, cfg);
     let mut has_changed = false;
     for id in cfg.loops.ids() {

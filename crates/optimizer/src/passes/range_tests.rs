@@ -11,7 +11,7 @@ use crate::ir::{Alias, BinaryOp, Block, Condition, Graph, Node, Op, Order, Test,
 const WINDOW: usize = 6;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let (mut fused, mut has_cut) = (Vec::new(), false);
     for &block in &cfg.order {
         // Backwards, since a fused test may bring a node with it.

@@ -69,7 +69,7 @@ struct Search<'a> {
 }
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let aliasing = Aliasing::new(graph, cx, cfg);
     let mut has_changed = false;
     let past_first_merge = cfg.order.iter().skip_while(|&&block| graph[block].predecessors.len() < 2);

@@ -14,7 +14,7 @@ const MAX_NODES_IN_ARM: usize = 2;
 const MAX_SELECTS: usize = 2;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut has_changed = false;
     for &block in cfg.order.iter().rev() {
         let origin = graph[graph.terminator(block)].origin;

@@ -8,7 +8,7 @@ use crate::fold::Question;
 use crate::ir::{Access, Op, Test};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut has_changed = false;
     for &block in cfg.order.iter().filter(|_| cx.options.speculate) {
         for position in 0..graph[block].nodes.len() {

@@ -12,7 +12,7 @@ use super::{STORE_CHECKS, Unit};
 use crate::ir::{Access, Graph, Op, Test, Value};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let (mut checked, mut stores, mut has_changed) = (HashSet::new(), Vec::new(), false);
     for &block in &cfg.order {
         for position in 0..graph[block].nodes.len() {

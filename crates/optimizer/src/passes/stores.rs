@@ -19,7 +19,7 @@ struct Overwritten {
 }
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let aliasing = Aliasing::new(graph, cx, cfg);
     let mut on_entry: Table<Block, Vec<Overwritten>> = Table::filled(graph.blocks.len(), Vec::new());
     let mut has_changed = false;

@@ -12,7 +12,7 @@ use crate::fold::Question;
 use crate::ir::{Access, BinaryOp, Node, Op, Test, Type};
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut has_changed = false;
     for &block in &cfg.order {
         for node in std::mem::take(&mut graph[block].nodes) {

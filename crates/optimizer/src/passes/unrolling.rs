@@ -18,7 +18,7 @@ const MIN_TRIPS: f32 = 24.0;
 const MAX_STEP: i64 = 1 << 20;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let homes = Homes::find(graph, cfg);
     let mut copies = Vec::new();
     for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {

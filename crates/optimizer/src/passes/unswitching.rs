@@ -15,7 +15,7 @@ const MIN_TRIPS: f32 = 4.0;
 const MIN_SHARE: f32 = 0.3;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let homes = Homes::find(graph, cfg);
     let mut copies = Vec::new();
     for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {

@@ -15,7 +15,7 @@ use crate::ir::{CallTarget, Graph, Op, StateId, Value};
 const WINDOW: usize = 24;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut has_changed = false;
     for &block in &cfg.order {
         for end in 0..graph[block].nodes.len() {

@@ -209,9 +209,11 @@ impl Scanner<'_> {
                 Need::Fixed(register) => Some(register),
                 Need::Alive => self.file.find(value),
                 Need::Register | Need::Operand => self.file.find(value).or_else(|| {
-                    // Memory will do for an operand, unless it is not there yet or will be wanted again soon.
+                    // Memory will do for an operand, unless it is not there yet or will be wanted again soon. A
+                    // constant is as cheap to read as to load first.
                     let insists = used.need == Need::Register || !before.has_stored(value);
-                    let free = (insists || after.distance < UNLIKELY).then(|| self.best_free(value, allowed)).flatten();
+                    let is_worth_loading = after.distance < UNLIKELY && !self.function.is_constant(value);
+                    let free = (insists || is_worth_loading).then(|| self.best_free(value, allowed)).flatten();
                     let register = free.or_else(|| insists.then(|| self.evict(allowed)))?;
                     self.assign(register, value, before.has_stored(value));
                     *locked |= register;

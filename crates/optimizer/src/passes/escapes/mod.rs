@@ -44,7 +44,7 @@ struct Survey {
 }
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let mut lessons = Lessons::default();
     let (candidates, tracked) = shapes::candidates(graph, cx, cfg, &mut lessons);
     let mut has_changed = false;

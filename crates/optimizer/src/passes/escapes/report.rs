@@ -85,7 +85,7 @@ fn allocates(graph: &Graph, cx: &Context<'_>, node: Value) -> Option<Escape> {
     })
 }
 
-pub(in crate::passes) fn report(Unit { graph, cx, cfg }: &Unit<'_>) {
+pub(in crate::passes) fn report(Unit { graph, cx, cfg, .. }: &Unit<'_>) {
     if !cx.options.record_decisions {
         return;
     }

@@ -29,7 +29,7 @@ struct Obstacle(NotVectorized, Option<Value>);
 type Fallible<T> = Result<T, Obstacle>;
 
 pub(super) fn run(unit: &mut Unit<'_>) -> bool {
-    let Unit { graph, cx, cfg } = unit;
+    let Unit { graph, cx, cfg, .. } = unit;
     let homes = Homes::find(graph, cfg);
     let mut has_changed = false;
     for id in loops::innermost(cfg) {
