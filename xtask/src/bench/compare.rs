@@ -12,6 +12,9 @@ use crate::{Result, tools};
 
 /// The HotSpot that each of Rung's tiers is held against.
 const PEER_OPTIONS: [&[&str]; 3] = [&["-Xint"], &["-XX:TieredStopAtLevel=1"], &[]];
+/// Otherwise HotSpot's turns go to the first touch of each page of its growing heap, which on a virtual machine can
+/// cost many times the allocation. Rung asks for huge pages by itself.
+const PEER_WARM_HEAP: &[&str] = &["-XX:+AlwaysPreTouch", "-XX:+UseTransparentHugePages"];
 /// A whole process is short and noisy, so it is run this many times as often.
 const WHOLE_PROCESS_REPEATS: u32 = 5;
 /// One part in so many of a process's time goes to its turns, and the rest to warm-up.
@@ -201,7 +204,7 @@ impl Comparison<'_> {
         let mut command = contender.peer.map_or_else(|| self.rung.command(), |peer| Command::new(&peer.java));
         if contender.peer.is_some() {
             command.args(PEER_OPTIONS[usize::from(contender.tier)]);
-            command.args((contender.case.kind == Kind::WholeProcess).then_some("-Xshare:off"));
+            command.args(if contender.case.kind == Kind::WholeProcess { &["-Xshare:off"] } else { PEER_WARM_HEAP });
         } else {
             command.arg(format!("--tier-stop={}", contender.tier));
         }
