@@ -2,7 +2,7 @@
 //!
 //! The vtable lies just below the class: 32-bit `Method` addresses at offsets -4, -8, and so on.
 
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicI16, AtomicU32, AtomicUsize};
 
 use crate::{BasicType, Low};
 
@@ -11,6 +11,9 @@ pub const DISPLAY_DEPTH: usize = 8;
 
 /// The first so many secondary supertypes each get a bit in [`Class::supertype_bits`].
 pub const SUPERTYPE_BITS: usize = 1024;
+
+/// How many tables from classes to constants have a column of [`Class::constants`].
+pub const CONSTANT_COLUMNS: usize = 32;
 
 /// How the collector finds an instance's size and references.
 #[repr(u8)]
@@ -104,6 +107,9 @@ pub struct Class {
     pub references: &'static [ReferenceRun],
     pub own_bit: Option<u16>,
     pub supertype_bits: [u32; SUPERTYPE_BITS / 32],
+    /// This class's row of the tables that tier 2 code reads in place of a chain of tests. It has 0 in the column of a
+    /// table that leaves it out.
+    pub constants: [AtomicI16; CONSTANT_COLUMNS],
 }
 
 /// The `check_offset` of interfaces, arrays of interfaces, and classes deeper than the display.

@@ -45,8 +45,8 @@ pub struct OptimizedTables {
     pub virtual_objects: Vec<VirtualObject>,
     /// The inlined frames, innermost first, in which the code made an exception without recording its trace yet.
     pub traces: Vec<Vec<(Low<Method>, u16)>>,
-    /// The offset of each probe, which is a `nop` of one byte, and that of its slow path; sorted.
-    pub probes: Vec<(u32, u32)>,
+    /// Sorted by offset.
+    pub probes: Vec<ProbePlace>,
     /// For code that builds its frame only on its slow paths, the bytes below `rbp`. A fault has to build it too.
     pub frame_on_demand: Option<u32>,
     pub origins: Origins<Origin>,
@@ -121,6 +121,15 @@ pub struct Probe {
     pub path: Vec<Instruction>,
     /// The classes that the call was compiled for, with their shares.
     pub expected: Vec<(Low<Class>, f32)>,
+}
+
+/// The instruction that a probe faults at while it is armed. The slow path makes up for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProbePlace {
+    pub offset: u32,
+    pub slow_path: u32,
+    /// What the code has at `offset` while the probe is not armed.
+    pub first_byte: u8,
 }
 
 /// A point at which tier 2 code can be stopped, walked and deoptimized.
@@ -202,6 +211,9 @@ pub enum Location {
     Xmm(u8),
     /// An offset from `rbp`.
     Stack(i32),
+    /// The int in a register or a slot, plus a constant.
+    RegisterPlus(u8, i32),
+    StackPlus(i32, i32),
     /// An index into `virtual_objects`. Within one site, equal indices are one object.
     Virtual(u32),
 }

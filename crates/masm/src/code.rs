@@ -57,6 +57,11 @@ impl Code {
         offset
     }
 
+    /// The first byte of an instruction does not depend on where the code is placed.
+    pub fn byte_at(&self, label: Label) -> u8 {
+        self.bytes[self.offset_of(label) as usize]
+    }
+
     /// Moves out each [`Masm::comment`] with its offset, in order.
     pub fn take_comments(&mut self) -> Vec<(u32, String)> {
         std::mem::take(&mut self.comments)

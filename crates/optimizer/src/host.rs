@@ -3,6 +3,8 @@
 //! No answer loads a class, runs Java code or holds an object's address. An answer that a later event can make wrong
 //! is an [`Assumed`], and the only way to get at it records its assumption.
 
+use std::num::NonZeroI16;
+
 use rung_abi::RootSlot;
 use rung_abi::calls::RuntimeCall;
 use rung_abi::code::Instruction;
@@ -44,6 +46,9 @@ pub trait Host {
     fn copy_entry(&self, method: MethodRef, anchor: Instruction) -> Option<u32>;
     /// The address of a copy of these ints, which lasts as long as any code of the method.
     fn table(&self, method: MethodRef, words: &[i32]) -> u32;
+    /// The index in [`rung_abi::class::Class::constants`] at which these distinct classes have these constants and all
+    /// others 0, if one is left.
+    fn column_of_constants(&self, entries: &[(ClassRef, NonZeroI16)]) -> Option<usize>;
     /// How often this guess has failed. For `UnseenException`, how often the handler at `bci` was entered.
     fn times_trapped(&self, method: MethodRef, bci: u16, reason: TrapReason) -> u32;
 

@@ -21,7 +21,7 @@ pub fn describe(outcome: &CodeOutcome) -> Reason {
             reason("chain_flattened", format!("no branch: all {ways} ways are computed, and one result is picked"))
         }
         CodeOutcome::ChainPredictable => {
-            reason("chain_predictable", "the tests stay branches: they seldom change their way")
+            reason("chain_predictable", "the tests stay branches: the processor can tell their way")
         }
         CodeOutcome::ChainTooShort => reason("chain_too_short", "the test stays a branch: it has only two ways"),
         CodeOutcome::ChainTooCostly { instructions, limit } => reason(

@@ -123,6 +123,8 @@ pub enum Source {
 /// How to find out whether a test holds.
 #[derive(Clone, Copy, Debug)]
 pub enum Check {
+    /// Of a comparison that has just been emitted.
+    Flags(Cond),
     /// `cmp`
     Compare(Cond, Size, Source, Source),
     /// `test`

@@ -83,11 +83,13 @@ impl Builder<'_> {
 
     pub(super) fn probe(&mut self, call: &Call, dispatch: &Dispatch) {
         let profile = self.profile(call.id, dispatch);
-        let is_steady = profile.changes.is_some_and(|changes| u64::from(changes) * MIN_RUN_LENGTH < profile.total());
+        let is_rare = |count: u64| count * MIN_RUN_LENGTH < profile.total();
+        let alternates = |changes| profile.classes.len() == 2 && is_rare(profile.total().saturating_sub(changes));
+        let is_regular = profile.changes.map(u64::from).is_some_and(|changes| is_rare(changes) || alternates(changes));
         let probe = Probe { expected: profile.shares(), path: self.path(call.id) };
         self.inliner.probes.push(probe);
         let (class, state) = (self.class_of(call.arguments[0]), self.state_before(call));
-        self.append(Node::new(Op::Probe { is_steady }, Type::Void, &[class]).with_state(state));
+        self.append(Node::new(Op::Probe { is_regular }, Type::Void, &[class]).with_state(state));
     }
 
     /// The call stays. Where inlining would have given the callee this caller's receivers, a copy of it does that.

@@ -21,6 +21,9 @@ pub enum Op {
     /// Floats, and only frame states use it. `(a value for each field of the shape)`; these may be virtual too, even
     /// in a cycle.
     Virtual(VirtualId),
+    /// Floats, and only frame states use it: an int that deoptimization works out, as its input plus this. Only the
+    /// backend makes these, and never of a value that floats.
+    VirtualSum(i32),
 
     /// The argument that starts at this slot. Parameters open the entry block.
     Parameter(u16),
@@ -103,9 +106,9 @@ pub enum Op {
     /// A safepoint poll. The state re-executes.
     Poll,
     /// `(receiver's class)`: stands ahead of a call that dispatches, and now and then the runtime takes a sample. The
-    /// state re-executes. If `is_steady`, the class has mostly been the same as the time before.
+    /// state re-executes. If `is_regular`, the class has mostly been the same as the time before, or one of two in turn.
     Probe {
-        is_steady: bool,
+        is_regular: bool,
     },
 
     /// Terminator with one successor.
@@ -284,7 +287,7 @@ pub enum Effects {
 
 impl Op {
     pub fn floats(self) -> bool {
-        self.is_constant() || matches!(self, Self::Virtual(_))
+        self.is_constant() || matches!(self, Self::Virtual(_) | Self::VirtualSum(_))
     }
 
     pub fn is_constant(self) -> bool {

@@ -58,6 +58,7 @@ impl Graph {
         let mut virtuals = SmallVec::<[Value; 8]>::new();
         let mut meet = |value: Value, virtuals: &mut SmallVec<[Value; 8]>| match self[value].op {
             Op::Virtual(_) if !virtuals.contains(&value) => virtuals.push(value),
+            Op::VirtualSum(_) => visit(self[value].inputs[0]),
             op if op.floats() => {}
             _ => visit(value),
         };

@@ -9,7 +9,7 @@ use rung_events::CodeOutcome;
 use smallvec::SmallVec;
 
 use super::code::Code;
-use super::lookup::Lookup;
+use super::lookup::{Column, Lookup};
 use super::selects::{MIN_PROBABILITY, is_cheap, is_selectable};
 use super::{CHAINS, Unit};
 use crate::context::Context;
@@ -18,7 +18,8 @@ use crate::ir::{Access, BinaryOp, Block, Graph, Node, Op, StateId, Test, Type, U
 
 /// About what one mispredicted branch in four costs.
 const MAX_INSTRUCTIONS: usize = 26;
-/// With two ways in an order that the processor has learnt, the branch is quicker by up to a fifth.
+/// With two ways in an order that the processor has learnt, the branch is quicker by up to a fifth. Only a column
+/// outside a loop comes close enough to be worth it.
 const MIN_WAYS: usize = 3;
 const MAX_WAYS: usize = 8;
 /// With fewer tests, selects are as cheap as a table.
@@ -56,7 +57,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         let Some(chain) = Chain::at(graph, head) else { continue };
         let origin = graph[graph.terminator(head)].origin;
         graph.origin = origin;
-        if let Some(outcome) = chain.flatten_if_it_pays(graph, cx) {
+        if let Some(outcome) = chain.flatten_if_it_pays(graph, cx, cfg.loop_of(head).is_some()) {
             has_changed |= outcome.is_applied();
             cx.decisions.record(CHAINS.name, origin, outcome);
         }
@@ -152,22 +153,18 @@ impl Chain {
         (graph[*phi].ty.is_integer() && bases.iter().all(|&base| base == bases[0])).then(|| (bases[0], addends))
     }
 
-    fn flatten_if_it_pays(&self, graph: &mut Graph, cx: &Context<'_>) -> Option<CodeOutcome> {
+    fn flatten_if_it_pays(&self, graph: &mut Graph, cx: &Context<'_>, is_in_loop: bool) -> Option<CodeOutcome> {
         let (resume, choices) = (resume_point(graph, self.head), self.choices(graph));
         let is_guard = |&node: &Value| matches!(graph[node].op, Op::Guard(..));
         let needs_state = self.last_guard.is_some() || self.ways[0].nodes[..self.shared].iter().any(is_guard);
         if (needs_state && resume.is_none()) || !choices.iter().all(|choice| is_selectable(graph[choice.phi].ty)) {
             return None;
         }
-        let is_steady = resume.is_some_and(|node| graph[node].op == Op::Probe { is_steady: true });
-        if !cx.options.is_eager && (is_steady || self.ways.iter().any(|way| way.probability > 1.0 - MIN_PROBABILITY)) {
+        let is_regular = resume.is_some_and(|node| graph[node].op == Op::Probe { is_regular: true });
+        if !cx.options.is_eager && (is_regular || self.ways.iter().any(|way| way.probability > 1.0 - MIN_PROBABILITY)) {
             return Some(CodeOutcome::ChainPredictable);
         }
-        if !cx.options.is_eager && self.ways.len() < MIN_WAYS {
-            return Some(CodeOutcome::ChainTooShort);
-        }
         let addends = self.addends(graph, &choices);
-        let lookup = addends.as_ref().and_then(|(_, addends)| self.lookup(graph, addends));
         let selects = choices.len() + usize::from(self.last_guard.is_some());
         let cost_of = |way: &Way| if addends.is_some() { 3 } else { way.nodes.len() - self.shared + 2 * selects };
         let instructions: usize = self.ways.iter().map(cost_of).sum();
@@ -177,22 +174,75 @@ impl Chain {
                 limit: MAX_INSTRUCTIONS as u32,
             });
         }
-        let state = resume.and_then(|node| graph[node].state);
+        let is_short = !cx.options.is_eager && self.ways.len() < MIN_WAYS;
+        let column =
+            addends.as_ref().filter(|_| !(is_short && is_in_loop)).and_then(|it| self.column(graph, cx, &it.1));
+        if is_short && column.is_none() {
+            return Some(CodeOutcome::ChainTooShort);
+        }
+        let (state, ways) = (resume.and_then(|node| graph[node].state), self.ways.len() as u32);
+        let mut outcome = CodeOutcome::ChainLookedUp { ways };
         let results = match addends {
             Some((base, addends)) => {
                 let ty = graph[choices[0].phi].ty;
-                let addend = match &lookup {
-                    Some(lookup) => self.look_addend_up(graph, cx, lookup, ty, &addends, state),
-                    None => self.select_addend(graph, cx, ty, &addends, state),
+                let addend = if let Some(column) = column {
+                    self.read_addend(graph, cx, column, ty, &addends, state)
+                } else if let Some(lookup) = self.lookup(graph, &addends) {
+                    self.look_addend_up(graph, cx, &lookup, ty, &addends, state)
+                } else {
+                    outcome = CodeOutcome::ChainFlattened { ways };
+                    self.select_addend(graph, cx, ty, &addends, state)
                 };
                 let sum = |base| self.emit(graph, Node::new(Op::Binary(BinaryOp::Add), ty, &[base, addend]));
                 vec![base.map_or(addend, sum)]
             }
-            None => self.select_values(graph, cx, &choices, state),
+            None => {
+                outcome = CodeOutcome::ChainFlattened { ways };
+                self.select_values(graph, cx, &choices, state)
+            }
         };
         self.close(graph, choices.iter().map(|choice| choice.phi).zip(results));
-        let ways = self.ways.len() as u32;
-        Some(if lookup.is_some() { CodeOutcome::ChainLookedUp { ways } } else { CodeOutcome::ChainFlattened { ways } })
+        Some(outcome)
+    }
+
+    /// What a key gets for which no test holds. If that traps, it is a spare constant.
+    fn addend_of_others(&self, addends: &[i64]) -> i64 {
+        match self.last_guard {
+            Some(_) => (0..).find(|spare| !addends.contains(spare)).expect("there are few ways"),
+            None => addends[addends.len() - 1],
+        }
+    }
+
+    /// It has each class's addend less that of all other classes.
+    fn column(&self, graph: &Graph, cx: &Context<'_>, addends: &[i64]) -> Option<Column> {
+        let tested = Some(self.ways[0].test?.left).filter(|&it| graph[it].op == Op::Load(Access::CLASS))?;
+        let mut entries = Vec::new();
+        for (test, addend) in self.ways.iter().zip(addends).filter_map(|(way, addend)| Some((way.test?, addend))) {
+            case_of(graph, test, tested)?;
+            let class =
+                graph.class_of_constant(test.right).filter(|&it| entries.iter().all(|&(seen, _)| seen != it))?;
+            entries.push((class, addend.checked_sub(self.addend_of_others(addends))?));
+        }
+        Column::of(cx, &entries)
+    }
+
+    fn read_addend(
+        &self,
+        graph: &mut Graph,
+        cx: &Context<'_>,
+        column: Column,
+        ty: Type,
+        addends: &[i64],
+        state: Option<StateId>,
+    ) -> Value {
+        let class = self.ways[0].test.expect("only the last way has no test").left;
+        let (constant, zero) = (self.emit(graph, column.constant_of(class)), graph.int(0));
+        self.guard_that_a_test_held(graph, Question::new(Test::NE, constant, zero), state);
+        self.move_nodes_to_head(graph, cx, state);
+        Code::at_end_of(graph, cx, self.head, |code| {
+            let constant = if ty == Type::Long { code.convert(ty, constant) } else { constant };
+            code.with_constant(BinaryOp::Add, constant, self.addend_of_others(addends))
+        })
     }
 
     fn lookup(&self, graph: &Graph, addends: &[i64]) -> Option<Lookup> {
@@ -200,7 +250,7 @@ impl Chain {
         let cases = self.ways.iter().zip(addends).filter_map(|(way, &addend)| Some((way.test?, addend)));
         let entries = cases.map(|(test, addend)| Some([case_of(graph, test, tested)?, addend.try_into().ok()?]));
         let entries = entries.collect::<Option<Vec<_>>>().filter(|entries| entries.len() >= MIN_TESTS_FOR_TABLE)?;
-        Lookup::of(&entries, graph[tested].op == Op::Load(Access::CLASS))
+        Lookup::of(&entries)
     }
 
     fn look_addend_up(
@@ -236,9 +286,8 @@ impl Chain {
         addends: &[i64],
         state: Option<StateId>,
     ) -> Value {
-        let spare = (0..).find(|spare| !addends.contains(spare)).expect("there are few ways");
         let values: Vec<Value> = addends.iter().map(|&addend| graph.constant(ty, addend)).collect();
-        let spare = graph.constant(ty, spare);
+        let spare = graph.constant(ty, self.addend_of_others(addends));
         let addend = self.select(graph, &values, spare);
         self.guard_that_a_test_held(graph, Question::new(Test::NE, addend, spare), state);
         self.move_nodes_to_head(graph, cx, state);

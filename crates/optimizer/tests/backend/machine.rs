@@ -276,11 +276,14 @@ impl Run {
         let scopes = std::iter::successors(Some(innermost), |scope| Some(&self.tables.scopes[scope.caller? as usize]));
         let locations = scopes.flat_map(|scope| scope.slots.clone()).map(|index| self.tables.values[index as usize]);
         let slots = self.graph.frames(StateId::from_index(innermost.bci.into())).flat_map(|frame| &frame.slots);
+        let plus = |base, addend| (*Self::word(callee, base) as i32).wrapping_add(addend) as u64;
         let values = slots.zip(locations).filter_map(|(slot, location)| {
             let bits = match location {
                 Location::Dead => GARBAGE,
                 Location::Constant(bits) => bits as u64,
                 Location::WideConstant(low, high) => u64::from(high) << 32 | u64::from(low),
+                Location::RegisterPlus(number, addend) => plus(Location::Register(number), addend),
+                Location::StackPlus(offset, addend) => plus(Location::Stack(offset), addend),
                 _ => *Self::word(callee, location),
             };
             Some((self.graph[(*slot)?].ty, bits))

@@ -1,6 +1,7 @@
 //! A host over `Samples.java`, in which every link is resolved and each test writes its own profile and history.
 
 use std::collections::HashMap;
+use std::num::NonZeroI16;
 use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -146,6 +147,7 @@ pub struct Fake {
     pub lead: Option<&'static str>,
     /// The classes that every type is sealed to.
     pub sealed: Vec<&'static str>,
+    pub has_no_column: bool,
     pub failed: Vec<TrapReason>,
     pub unresolved: HashMap<&'static str, u16>,
 }
@@ -263,6 +265,10 @@ impl Host for Fake {
 
     fn table(&self, method: MethodRef, _: &[i32]) -> u32 {
         method.address()
+    }
+
+    fn column_of_constants(&self, _: &[(ClassRef, NonZeroI16)]) -> Option<usize> {
+        (!self.has_no_column).then_some(0)
     }
 
     fn times_trapped(&self, _: MethodRef, _: u16, reason: TrapReason) -> u32 {

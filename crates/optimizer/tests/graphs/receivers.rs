@@ -71,11 +71,15 @@ fn a_trap_that_taught_the_profile_a_class_may_be_set_again() {
 #[test]
 fn tiny_bodies_in_no_order_need_no_branch() {
     let shuffled = |receivers| Fake { changes: Some(50), ..seen(receivers) };
-    let ir = optimize_with("area", &shuffled(&THREE), without(&[]));
-    assert_decided(ir.has(0, "Branch").has(0, "Select").has(1, TRAP), |it| {
-        *it == CodeOutcome::ChainLookedUp { ways: 3 }
-    });
-    for host in [seen(&TWO), shuffled(&[("One", 95), ("Two", 5)])] {
+    let without_column = |receivers| Fake { has_no_column: true, ..shuffled(receivers) };
+    for (host, ways, loads) in [(shuffled(&TWO), 2, 2), (shuffled(&THREE), 3, 2), (without_column(&THREE), 3, 3)] {
+        let ir = optimize_with("area", &host, without(&[]));
+        let ir = ir.has(0, "Branch").has(0, "Select").has(1, TRAP).has(loads, "Load");
+        assert_decided(ir, |it| *it == CodeOutcome::ChainLookedUp { ways });
+    }
+    let ir = optimize_with("area", &without_column(&TWO), without(&[]));
+    assert_decided(ir.has(1, "Branch"), |it| *it == CodeOutcome::ChainTooShort);
+    for host in [seen(&TWO), shuffled(&[("One", 95), ("Two", 5)]), Fake { changes: Some(99), ..seen(&TWO) }] {
         let ir = optimize_with("area", &host, without(&[]));
         assert_decided(ir.has(1, "Branch"), |it| *it == CodeOutcome::ChainPredictable);
     }

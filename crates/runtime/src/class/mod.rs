@@ -1,6 +1,7 @@
 //! Loaded classes, array classes and the primitive types.
 
 mod array;
+mod constants;
 mod define;
 mod describe;
 mod init;

@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use cache::{CODE_CACHE_BYTES, CodeCache, CodeSpace};
 pub use copies::MethodCopy;
-pub(crate) use probes::claim_sample;
 pub use probes::request_samples;
+pub(crate) use probes::{claim_sample, unarmed_byte};
 use rung_abi::code::{BaselineSite, BaselineTables, OptimizedTables, Probe, Site};
 use rung_abi::stubs::CodeAddress;
 use rung_events::{Event, Invalidate, InvalidateReason, Topic, TrapReason};

@@ -1,18 +1,19 @@
 //! Arming the probes of tier 2 code for a short burst of samples.
 //!
-//! A probe is a `nop`, since a load or a branch at each polymorphic call slows tight loops. Armed, it is an instruction
-//! that faults, and the signal handler sends the thread to the probe's slow path. Writing to code makes the processor
-//! fetch it again, so a burst arms only the code that has lately given samples, and some of the rest in turn.
+//! A probe has no instruction of its own, since even a `nop` at each polymorphic call slows tight loops. To arm it, a
+//! byte that faults is written over the start of an instruction, and the signal handler sends the thread to the probe's
+//! slow path. Writing to code makes the processor fetch it again, so a burst arms only the code that has lately given
+//! samples, and some of the rest in turn.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use rung_abi::code::ProbePlace;
 
 use super::CompiledCode;
 
-const NOP: u8 = 0x90;
 /// `hlt`, which is for the kernel alone.
 const ARMED: u8 = 0xf4;
 const KEPT_HOT: usize = 24;
@@ -37,37 +38,47 @@ struct Burst {
 static PROBES: Mutex<Probes> = Mutex::new(Probes { waiting: VecDeque::new(), hot: VecDeque::new(), burst: None });
 
 impl CompiledCode {
-    fn probe_offsets(&self) -> &[(u32, u32)] {
+    fn probe_places(&self) -> &[ProbePlace] {
         self.optimized().map_or(&[], |optimized| &optimized.tables.probes)
+    }
+
+    fn probe_at(&self, address: usize) -> Option<ProbePlace> {
+        let probes = self.probe_places();
+        let found = probes.binary_search_by_key(&(address as u32 - self.start), |probe| probe.offset).ok()?;
+        Some(probes[found])
     }
 
     /// Where a thread goes on that has faulted at `address`, if that is a probe. It may have been disarmed since.
     pub(crate) fn slow_path_of_probe(&self, address: usize) -> Option<u32> {
-        let probes = self.probe_offsets();
-        let found = probes.binary_search_by_key(&(address as u32 - self.start), |probe| probe.0).ok()?;
-        Some(self.start + probes[found].1)
+        Some(self.start + self.probe_at(address)?.slow_path)
     }
 
-    fn write_probes(&self, instruction: u8) {
-        for &(offset, _) in self.probe_offsets() {
+    fn write_probes(&self, is_armed: bool) {
+        for &ProbePlace { offset, first_byte, .. } in self.probe_places() {
             let byte = std::ptr::with_exposed_provenance_mut((self.start + offset) as usize);
             // SAFETY: the code is writable and not freed, and a running thread may see either whole instruction.
-            unsafe { AtomicU8::from_ptr(byte) }.store(instruction, Ordering::Relaxed);
+            unsafe { AtomicU8::from_ptr(byte) }.store(if is_armed { ARMED } else { first_byte }, Ordering::Relaxed);
         }
     }
 }
 
 impl Drop for Burst {
     fn drop(&mut self) {
-        self.armed.iter().for_each(|code| code.write_probes(NOP));
+        self.armed.iter().for_each(|code| code.write_probes(false));
     }
+}
+
+/// The first byte of the instruction at `address` as it was compiled, given what is there now.
+pub(crate) fn unarmed_byte(address: usize, byte: u8) -> u8 {
+    let probe = (byte == ARMED).then(|| crate::vm().code.find(address)?.probe_at(address)).flatten();
+    probe.map_or(byte, |probe| probe.first_byte)
 }
 
 fn enough_for_a_burst(code: &VecDeque<&'static CompiledCode>) -> usize {
     let mut probes = 0;
     let has_room = |code: &&&CompiledCode| {
         let has_room = probes < PROBES_IN_A_BURST;
-        probes += code.probe_offsets().len();
+        probes += code.probe_places().len();
         has_room
     };
     code.iter().take_while(has_room).count()
@@ -80,7 +91,7 @@ pub fn request_samples(count: u32, within: Duration) {
     let others = enough_for_a_burst(waiting);
     let armed: Vec<_> = hot.iter().take(enough_for_a_burst(hot)).chain(waiting.iter().take(others)).copied().collect();
     waiting.rotate_left(others);
-    armed.iter().for_each(|code| code.write_probes(ARMED));
+    armed.iter().for_each(|code| code.write_probes(true));
     *burst = Some(Burst { armed, samples_left: count, end: Instant::now() + within });
 }
 
@@ -100,7 +111,7 @@ pub(crate) fn claim_sample(code: &'static CompiledCode) -> bool {
 }
 
 pub(super) fn add(code: &'static CompiledCode) {
-    if !code.probe_offsets().is_empty() {
+    if !code.probe_places().is_empty() {
         PROBES.lock().waiting.push_front(code);
     }
 }

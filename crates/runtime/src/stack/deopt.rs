@@ -35,6 +35,7 @@ impl Frame {
     pub(super) fn read(self, t: &Thread, location: Location, objects: &Materialized) -> u64 {
         // SAFETY: a site names registers only if its callee is an exit frame that saved them.
         let saved = || unsafe { &*self.saved_registers() };
+        let plus = |base, addend| (self.read(t, base, objects) as i32).wrapping_add(addend) as u64;
         match location {
             Location::Dead => 0,
             Location::Constant(value) => value as u64,
@@ -43,6 +44,8 @@ impl Frame {
             Location::Register(number) => saved().general[usize::from(number)],
             Location::Xmm(number) => saved().xmm[usize::from(number)],
             Location::Stack(offset) => self.word(offset) as u64,
+            Location::RegisterPlus(number, addend) => plus(Location::Register(number), addend),
+            Location::StackPlus(offset, addend) => plus(Location::Stack(offset), addend),
             Location::Virtual(index) => {
                 let made = objects.iter().find(|(other, _)| *other == index);
                 made.map_or(0, |(_, object)| object.get(t).address() as u64)

@@ -1,5 +1,7 @@
 //! The answers to the optimizer's questions.
 
+use std::num::NonZeroI16;
+
 use rung_abi::RootSlot;
 use rung_abi::calls::RuntimeCall;
 use rung_abi::class::Shape;
@@ -139,6 +141,11 @@ impl Host for RuntimeHost<'_> {
 
     fn table(&self, method: MethodRef, words: &[i32]) -> u32 {
         Method::from_low(method).keep_table(words)
+    }
+
+    fn column_of_constants(&self, entries: &[(ClassRef, NonZeroI16)]) -> Option<usize> {
+        let entries: Vec<_> = entries.iter().map(|&(class, value)| (Class::from_low(class), value)).collect();
+        Class::column_of_constants(&entries)
     }
 
     fn times_trapped(&self, method: MethodRef, bci: u16, reason: TrapReason) -> u32 {

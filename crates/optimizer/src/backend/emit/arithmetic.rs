@@ -80,6 +80,9 @@ impl Emitter<'_> {
     fn alu(&mut self, op: AluOp, ty: Type, result: Reg, left: Operand, right: Operand) {
         let size = size_of_type(ty);
         let is_elsewhere = left != result.into() && right != result.into();
+        // The access comes first, since it may stand in for a null check.
+        let swaps = is_elsewhere && op != AluOp::Sub && matches!(right, Operand::Mem(_));
+        let (left, right) = if swaps { (right, left) } else { (left, right) };
         match (op, left, right) {
             (AluOp::Add, Operand::Reg(left), Operand::Imm(right)) if is_elsewhere => {
                 self.masm.lea(size, result, left.at(right));

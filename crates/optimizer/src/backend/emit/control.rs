@@ -1,5 +1,6 @@
 //! Code for tests, and for what depends on them.
 
+use rung_abi::code::Trap;
 use rung_masm::registers::*;
 use rung_masm::{Cond, Label, Operand};
 
@@ -21,22 +22,9 @@ impl<'a> Emitter<'a> {
                 self.masm.mov(S32, result, 0);
                 self.masm.setcc(condition, result);
             }
-            Kind::Guard(check, trap) => {
-                let failed = self.slow_path(at, Purpose::Trap(trap));
-                self.jump_if(at, check, false, failed);
-            }
+            Kind::Guard(check, trap) => self.guard(at, check, trap),
             Kind::Jump | Kind::Catch => self.go_to(0),
-            Kind::Branch(check) => {
-                let successors = &self.function.graph[self.block].successors;
-                // The successor that does not follow, or else the likelier one, gets the conditional jump.
-                let taken = match self.next_block {
-                    Some(next) if next == self.successor(0) => 1,
-                    Some(next) if next == self.successor(1) => 0,
-                    _ => usize::from(successors[1].probability > successors[0].probability),
-                };
-                self.jump_if(at, check, taken == 0, self.labels[self.successor(taken)]);
-                self.go_to(1 - taken);
-            }
+            Kind::Branch(check) => self.branch(at, check),
             Kind::Switch(table) => self.switch(at, table),
             Kind::Return => {
                 if self.has_frame {
@@ -47,6 +35,23 @@ impl<'a> Emitter<'a> {
             Kind::Unreachable => self.masm.ud2(),
             kind => unreachable!("{kind:?} is not about control"),
         }
+    }
+
+    pub(super) fn guard(&mut self, at: Allocated<'a>, check: Check, trap: Trap) {
+        let failed = self.slow_path(at, Purpose::Trap(trap));
+        self.jump_if(at, check, false, failed);
+    }
+
+    pub(super) fn branch(&mut self, at: Allocated<'a>, check: Check) {
+        let successors = &self.function.graph[self.block].successors;
+        // The successor that does not follow, or else the likelier one, gets the conditional jump.
+        let taken = match self.next_block {
+            Some(next) if next == self.successor(0) => 1,
+            Some(next) if next == self.successor(1) => 0,
+            _ => usize::from(successors[1].probability > successors[0].probability),
+        };
+        self.jump_if(at, check, taken == 0, self.labels[self.successor(taken)]);
+        self.go_to(1 - taken);
     }
 
     pub(super) fn successor(&self, index: usize) -> Block {
@@ -60,7 +65,9 @@ impl<'a> Emitter<'a> {
         if self.next_block == Some(to) {
             return;
         }
-        if self.layout.is_small[to] && frequency >= MIN_COPY_FREQUENCY && self.copies_left > 0 {
+        let only_returns =
+            !self.has_frame && matches!(&self.function.blocks[to][..], [it] if matches!(it.kind, Kind::Return));
+        if self.layout.is_small[to] && (only_returns || frequency >= MIN_COPY_FREQUENCY) && self.copies_left > 0 {
             self.copies_left -= 1;
             // A loop's poll is for its turns. The way in needs it only if a loop further out relies on it.
             let polls = |id| self.function.blocks[cfg.loops[id].header].iter().any(|it| matches!(it.kind, Kind::Poll));
@@ -112,8 +119,9 @@ impl<'a> Emitter<'a> {
     }
 
     /// Returns the condition under which the check holds.
-    fn set_flags(&mut self, at: Allocated<'_>, check: Check) -> Cond {
+    pub(super) fn set_flags(&mut self, at: Allocated<'_>, check: Check) -> Cond {
         match check {
+            Check::Flags(condition) => condition,
             Check::Compare(condition, size, left, right) => {
                 match (self.source(at, left), self.source(at, right)) {
                     (Operand::Reg(left), Operand::Imm(0)) => self.masm.test(size, left, left),

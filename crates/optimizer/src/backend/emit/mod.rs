@@ -14,6 +14,7 @@ mod control;
 mod memory;
 mod moves;
 mod origins;
+mod probes;
 mod runtime;
 mod sites;
 mod switch;
@@ -197,18 +198,23 @@ impl<'a> Emitter<'a> {
     fn block_contents(&mut self, block: Block, polls: bool) {
         self.block = block;
         self.allocation.entry_moves[block].iter().for_each(|&step| self.emit_move(step));
-        for (instruction, assignment) in self.function.blocks[block].iter().zip(&self.allocation.blocks[block]) {
-            let at = Allocated { instruction, assignment };
+        let pairs = self.function.blocks[block].iter().zip(&self.allocation.blocks[block]);
+        let mut rest = pairs.map(|(instruction, assignment)| Allocated { instruction, assignment }).peekable();
+        while let Some(mut at) = rest.next() {
+            let Allocated { instruction, assignment } = at;
             self.mark_origin(false, std::slice::from_ref(instruction));
             assignment.moves.iter().for_each(|&step| self.emit_move(step));
             if let Some((state, trap)) = instruction.null_check {
                 self.comment_on(state, || "null check".to_owned());
                 self.sites.add_fault(self.masm.here(), at, state, trap);
             }
-            if polls || !matches!(instruction.kind, Kind::Poll) {
+            if let Some(covered) = rest.next_if(|&next| matches!(instruction.kind, Kind::Probe) && at.can_cover(next)) {
+                self.probe(at, Some(covered));
+                at = covered;
+            } else if polls || !matches!(instruction.kind, Kind::Poll) {
                 self.instruction(at);
             }
-            if let Some(offset) = assignment.result_slot {
+            if let Some(offset) = at.assignment.result_slot {
                 self.copy(self.result_type(at), RBP.at(offset).into(), at.result().into());
             }
         }

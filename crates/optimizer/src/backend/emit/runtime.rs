@@ -20,11 +20,15 @@ const RESULT: Mem = THREAD.field(offset_of!(Thread, result));
 pub(super) struct SlowPath<'a> {
     entry: Label,
     at: Allocated<'a>,
-    purpose: Purpose,
+    purpose: Purpose<'a>,
 }
 
-pub(super) enum Purpose {
+pub(super) enum Purpose<'a> {
     Trap(Trap),
+    Probe {
+        covered: Option<Allocated<'a>>,
+        resume: Label,
+    },
     /// A call that keeps the registers, and gives the instruction's result if it has one.
     Call {
         call: RuntimeCall,
@@ -63,13 +67,7 @@ impl<'a> Emitter<'a> {
                     this.masm.check_stack(RSP, slow);
                 })
             }
-            Kind::Probe => {
-                let class = Some(at.reg(FIRST).into());
-                self.with_slow_call(at, RuntimeCall::Probe, [class, None], |this, slow| {
-                    this.sites.add_probe(this.masm.here(), slow);
-                    this.masm.nop();
-                })
-            }
+            Kind::Probe => self.probe(at, None),
             Kind::Poll => self.with_slow_call(at, RuntimeCall::Poll, [None; 2], |this, slow| this.masm.poll(slow)),
             Kind::Call(target) => self.call(at, target),
             Kind::Runtime(call) => self.runtime_call(at, call),
@@ -95,7 +93,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn remark(&mut self, at: Allocated<'_>, what: impl FnOnce() -> String) {
+    pub(super) fn remark(&mut self, at: Allocated<'_>, what: impl FnOnce() -> String) {
         if let Some(state) = at.instruction.state {
             self.comment_on(state, what);
         }
@@ -161,7 +159,7 @@ impl<'a> Emitter<'a> {
         catches.then(|| self.labels[self.successor(1)])
     }
 
-    pub(super) fn slow_path(&mut self, at: Allocated<'a>, purpose: Purpose) -> Label {
+    pub(super) fn slow_path(&mut self, at: Allocated<'a>, purpose: Purpose<'a>) -> Label {
         let entry = self.masm.label();
         self.slow_paths.push(SlowPath { entry, at, purpose });
         entry
@@ -187,6 +185,10 @@ impl<'a> Emitter<'a> {
             self.mark_origin(true, std::slice::from_ref(at.instruction));
             match purpose {
                 Purpose::Trap(trap) => self.trap(at, trap),
+                Purpose::Probe { covered, resume } => {
+                    self.take_sample(at, covered);
+                    self.masm.jmp(resume);
+                }
                 Purpose::Call { call, operands, resume } => self.slow_call(at, call, operands, resume),
             }
         }
@@ -203,7 +205,12 @@ impl<'a> Emitter<'a> {
         self.sites.add_trap(self.masm.here(), at, trap);
     }
 
-    fn slow_call(&mut self, at: Allocated<'a>, call: RuntimeCall, operands: [Option<Operand>; 2], resume: Label) {
+    pub(super) fn call_saving_registers(
+        &mut self,
+        at: Allocated<'a>,
+        call: RuntimeCall,
+        operands: [Option<Operand>; 2],
+    ) {
         self.remark(at, || format!("slow path of {call:?}"));
         for (index, operand) in operands.into_iter().flatten().enumerate() {
             self.masm.mov(S64, THREAD.field(offset_of!(Thread, arguments) + 8 * index), operand);
@@ -219,6 +226,10 @@ impl<'a> Emitter<'a> {
         if !self.has_frame {
             self.remove_frame();
         }
+    }
+
+    fn slow_call(&mut self, at: Allocated<'a>, call: RuntimeCall, operands: [Option<Operand>; 2], resume: Label) {
+        self.call_saving_registers(at, call, operands);
         if let Some(result) = at.assignment.result {
             self.masm.mov(S64, result.reg(), RESULT);
         }

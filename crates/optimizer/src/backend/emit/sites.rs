@@ -1,6 +1,6 @@
 //! The tables that tell the runtime where references and interpreter state are.
 
-use rung_abi::code::{Location, OptimizedTables, Scope, Site, SiteKind, Trap, VirtualObject};
+use rung_abi::code::{Location, OptimizedTables, ProbePlace, Scope, Site, SiteKind, Trap, VirtualObject};
 use rung_masm::{Code, Label};
 use smallvec::SmallVec;
 
@@ -147,6 +147,11 @@ impl<'a> SiteTables<'a> {
             Op::Class(class) => Location::Constant(class.address() as i32),
             Op::Object(slot) => Location::Object(slot),
             Op::Virtual(_) => Location::Virtual(self.virtual_object(at, value)),
+            Op::VirtualSum(addend) => match self.location(at, self.function.graph[value].inputs[0]) {
+                Location::Register(number) => Location::RegisterPlus(number, addend),
+                Location::Stack(offset) => Location::StackPlus(offset, addend),
+                location => unreachable!("{value} adds to {location:?}"),
+            },
             _ => match self.allocation.place_at(self.function, at.assignment, value) {
                 Place::Register(register) if register.is_vector() => Location::Xmm(register.xmm().number()),
                 Place::Register(register) => Location::Register(register.reg().number()),
@@ -179,7 +184,12 @@ impl<'a> SiteTables<'a> {
             site.return_offset = code.offset_of(position.label) + position.skip;
             site.landing_offset = position.landing.map(|label| code.offset_of(label));
         }
-        self.tables.probes = self.probes.iter().map(|&(at, slow)| (code.offset_of(at), code.offset_of(slow))).collect();
+        let place = |&(at, slow)| ProbePlace {
+            offset: code.offset_of(at),
+            slow_path: code.offset_of(slow),
+            first_byte: code.byte_at(at),
+        };
+        self.tables.probes = self.probes.iter().map(place).collect();
         self.tables.traces.clone_from(&self.function.graph.traces);
         debug_assert!(self.tables.sites.is_sorted_by(|a, b| a.return_offset < b.return_offset));
         self.tables

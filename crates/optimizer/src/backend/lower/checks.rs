@@ -7,7 +7,7 @@ use rung_masm::{Cond, Size};
 
 use super::Lowering;
 use crate::backend::lir::{Check, Kind, Source, precision_of, size_of_type};
-use crate::ir::{BinaryOp, Condition, Op, Test, Value};
+use crate::ir::{BinaryOp, Condition, Op, Test, Type, Value};
 
 fn machine_condition(condition: Condition) -> Cond {
     match condition {
@@ -58,7 +58,10 @@ impl Lowering {
                 BasicType::Byte | BasicType::Short => i8::try_from(constant).is_ok(),
                 _ => true,
             };
-            compares_alike.then(|| Size::from(access.ty))
+            // With a long constant beside a long displacement, two instructions are decoded faster than one.
+            let is_too_long =
+                i8::try_from(constant).is_err() && self.graph[self.graph[left].inputs[0]].ty == Type::Narrow;
+            (compares_alike && !is_too_long).then(|| Size::from(access.ty))
         });
         match in_memory {
             Some(size) => Check::Compare(condition, size, self.absorb_load(left), Source::Imm(constant)),

@@ -164,7 +164,14 @@ impl Lowering {
             Op::Return => self.return_from_method(inputs.first().copied()),
             Op::Trap(trap) => self.push(Kind::Trap(trap)),
             Op::Unreachable => self.push(Kind::Unreachable),
-            Op::Const(_) | Op::Object(_) | Op::Class(_) | Op::Virtual(_) | Op::Phi | Op::Refine | Op::Anchor => {
+            Op::Const(_)
+            | Op::Object(_)
+            | Op::Class(_)
+            | Op::Virtual(_)
+            | Op::VirtualSum(_)
+            | Op::Phi
+            | Op::Refine
+            | Op::Anchor => {
                 unreachable!("{op:?} is not among the nodes that the backend is given")
             }
         }

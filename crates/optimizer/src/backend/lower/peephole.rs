@@ -1,7 +1,7 @@
 //! Improvements that span several instructions of a block.
 
 use rung_abi::memory_map::NULL_GUARD;
-use rung_masm::Cond;
+use rung_masm::{AluOp, Cond};
 
 use crate::backend::lir::{Address, Check, Instruction, Kind, Source};
 use crate::ir::{Graph, Type, Value};
@@ -49,6 +49,7 @@ fn only_computes(kind: Kind) -> bool {
 fn faulting_object(graph: &Graph, instruction: &Instruction) -> Option<Value> {
     let address = match instruction.kind {
         Kind::Load(_, address) | Kind::Store(_, address, _) | Kind::Update(_, _, address, _) => address,
+        Kind::Alu(op, _, Source::Mem(address)) if op != AluOp::Sub => address,
         Kind::Guard(check, _) | Kind::Branch(check) | Kind::Select(check, ..) | Kind::Flag(check) => match check {
             Check::Compare(_, _, Source::Mem(address), _) | Check::Compare(_, _, _, Source::Mem(address)) => address,
             Check::Bits(_, _, Source::Mem(address), _) => address,

@@ -37,7 +37,8 @@ fn empty_states_of_probes(graph: &mut Graph, cfg: &Cfg) {
     }
 }
 
-/// Where `i + 1` is used for nothing but to index arrays, as in an unrolled loop, their addresses add the 1.
+/// Where `i + 1` is used for nothing but to index arrays and in frame states, as in an unrolled loop, it takes no
+/// instruction: the addresses add the 1, and so does deoptimization.
 fn displace_indexes(graph: &mut Graph, cfg: &Cfg) {
     const MAX_DISPLACEMENT: i64 = 1 << 16;
     let nodes = || cfg.order.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)).copied();
@@ -45,7 +46,8 @@ fn displace_indexes(graph: &mut Graph, cfg: &Cfg) {
     let mut sums = Vec::new();
     for value in nodes().filter(|&value| graph[value].op == Op::Binary(BinaryOp::Add) && graph[value].ty == Type::Int) {
         // An index is zero-extended, which is wrong for a negative part of a sum.
-        let addend = graph.bits_of(graph[value].inputs[1]).filter(|_| graph[graph[value].inputs[0]].facts.min >= 0);
+        let base = &graph[graph[value].inputs[0]];
+        let addend = graph.bits_of(graph[value].inputs[1]).filter(|_| base.facts.min >= 0 && !base.op.floats());
         addends[value] = addend.filter(|addend| addend.abs() < MAX_DISPLACEMENT).map(|addend| addend as i32);
         sums.extend(addends[value].map(|_| value));
     }
@@ -55,15 +57,12 @@ fn displace_indexes(graph: &mut Graph, cfg: &Cfg) {
         }
         _ => false,
     };
-    let (mut accesses, mut is_seen) = (Vec::new(), Table::filled(graph.states.len(), false));
+    let mut accesses = Vec::new();
     for value in nodes().filter(|_| !sums.is_empty()) {
         let node = &graph[value];
         accesses.extend(indexes_element(node).then_some(value));
         let others = node.inputs.iter().zip(0..).filter(|&(_, position)| position != 1 || !indexes_element(node));
         others.for_each(|(&input, _)| addends[input] = None);
-        if let Some(state) = node.state.filter(|&state| !std::mem::replace(&mut is_seen[state], true)) {
-            graph.visit_state_values(state, |used| addends[used] = None);
-        }
     }
     for value in accesses {
         let index = graph[value].inputs[1];
@@ -74,8 +73,11 @@ fn displace_indexes(graph: &mut Graph, cfg: &Cfg) {
             (inputs[1], access.offset) = (base, access.offset + (addend << access.shift));
         }
     }
-    sums.into_iter().filter(|&sum| addends[sum].is_some()).for_each(|sum| graph.delete(sum));
-    graph.apply_replacements();
+    for (sum, addend) in sums.into_iter().filter_map(|sum| Some((sum, addends[sum]?))) {
+        graph[sum].op = Op::VirtualSum(addend);
+        graph[sum].inputs.truncate(1);
+    }
+    cfg.order.iter().for_each(|&block| graph[block].nodes.retain(|&node| addends[node].is_none()));
 }
 
 /// Leaves a loaded reference compressed if it is only stored, tested for null, used to reach a field or kept for a

@@ -7,6 +7,7 @@
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
 use rung_abi::memory_map::CODE_CACHE;
 
+use crate::code::unarmed_byte;
 use crate::vm;
 
 /// Code that has not shown its hand after this many instructions is taken to have a frame.
@@ -36,7 +37,8 @@ fn decode_in_cache(address: u64) -> Instruction {
         return Instruction::default();
     }
     // SAFETY: the whole code cache is readable.
-    let bytes = unsafe { std::ptr::with_exposed_provenance::<[u8; LONGEST]>(address as usize).read_volatile() };
+    let mut bytes = unsafe { std::ptr::with_exposed_provenance::<[u8; LONGEST]>(address as usize).read_volatile() };
+    bytes[0] = unarmed_byte(address as usize, bytes[0]);
     Decoder::with_ip(64, &bytes, address, DecoderOptions::NONE).decode()
 }
 
