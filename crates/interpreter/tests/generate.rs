@@ -2,7 +2,7 @@ use rung_masm::{Cpu, Environment};
 
 #[test]
 fn every_way_in_lies_in_the_code_on_every_processor() {
-    let newest = Cpu { avx2: true, bmi: true, lzcnt: true };
+    let newest = Cpu { avx2: true, bmi: true, lzcnt: true, ..Cpu::default() };
     for (cpu, profiling) in [(Cpu::default(), true), (newest, true), (newest, false)] {
         let (code, (stubs, _)) =
             rung_interpreter::generate(0x1000_0000, &Environment::new(cpu, Default::default()), profiling);

@@ -1,5 +1,6 @@
 //! The instruction set extensions that generated code may use.
 
+use std::arch::x86_64::__cpuid;
 use std::fmt;
 
 /// The extensions beyond x86-64-v2. The default has none.
@@ -10,6 +11,8 @@ pub struct Cpu {
     /// BMI1 and BMI2.
     pub bmi: bool,
     pub lzcnt: bool,
+    /// Not an extension: a load gets what was just stored with no delay, so a field is as quick to add to as a register.
+    pub renames_memory: bool,
 }
 
 /// The processor lacks an extension that Rung needs.
@@ -36,6 +39,12 @@ impl Cpu {
             avx2: is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma"),
             bmi: is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2"),
             lzcnt: is_x86_feature_detected!("lzcnt"),
+            renames_memory: is_zen_5_or_later(),
         })
     }
+}
+
+fn is_zen_5_or_later() -> bool {
+    let (vendor, signature) = (__cpuid(0).ebx, __cpuid(1).eax);
+    vendor.to_le_bytes() == *b"Auth" && (signature >> 8 & 0xf) + (signature >> 20 & 0xff) >= 0x1a
 }

@@ -8,7 +8,7 @@ use rung_masm::{Cond, Cpu, FloatOp, Masm, Mem, Reg, Rounding, ShiftOp};
 const ADDRESS: u32 = 0x1000;
 
 fn assemble(emit: impl FnOnce(&mut Masm)) -> Vec<u8> {
-    let mut masm = Masm::new(Cpu { avx2: true, bmi: true, lzcnt: true });
+    let mut masm = Masm::new(Cpu { avx2: true, bmi: true, lzcnt: true, ..Cpu::default() });
     emit(&mut masm);
     let code = masm.finish();
     code.placed_at(ADDRESS)[..code.instructions_len()].to_vec()

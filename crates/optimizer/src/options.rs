@@ -25,6 +25,8 @@ pub struct Options {
     pub is_eager: bool,
     /// Whether the code may use 32-byte vectors.
     pub has_avx2: bool,
+    /// As [`rung_masm::Cpu::renames_memory`].
+    pub renames_memory: bool,
     /// Checks the graph after each pass, and the register allocation.
     pub verify: bool,
     /// Names of passes to leave out.
@@ -63,6 +65,7 @@ impl Default for Options {
             stress_deopt: false,
             is_eager: false,
             has_avx2: false,
+            renames_memory: false,
             verify: cfg!(debug_assertions),
             disabled_passes: Vec::new(),
             record_inlining: false,

@@ -53,6 +53,7 @@ impl Tiering {
             record_origins: vm().profiler.samples_time(),
             is_eager: self.options.stress_compile,
             has_avx2: self.environment().cpu.avx2,
+            renames_memory: self.environment().cpu.renames_memory,
             comment_assembly: attempt.wants_assembly,
             ..self.options.optimizer.clone()
         };

@@ -4,6 +4,8 @@
 pub enum LibraryOutcome {
     /// `Math.min`, `max`, `abs` or `floorMod`.
     ChosenWithoutBranch,
+    /// `Arrays.copyOfRange` is taken not to reach past the end.
+    RangeGuessedWithin,
     OverflowTested,
     PowerAsProduct,
     FusedInline,

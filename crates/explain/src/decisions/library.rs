@@ -9,6 +9,7 @@ pub fn describe(outcome: &LibraryOutcome) -> Reason {
     use LibraryOutcome::*;
     match *outcome {
         ChosenWithoutBranch => reason("chosen_without_branch", "min, max, abs or floorMod computed without a branch"),
+        RangeGuessedWithin => reason("range_guessed_within", "copyOfRange traps if it reaches past the end"),
         OverflowTested => reason("overflow_tested", "multiplyExact tested by the upper half of the product"),
         FusedInline => reason("fused_inline", "fma computed by one instruction"),
         PowerAsProduct => reason("power_as_product", "pow(x, 2) computed as x * x"),

@@ -134,23 +134,33 @@ impl Masm {
         self.fzero(XMM15);
         self.sub(S64, end, 16);
         self.store_vector(end.at(0), XMM15);
-        let done = self.label();
-        if let Some((count, shift)) = filled {
-            self.store_vector(result.at(0), XMM15);
-            self.mov(S32, cursor, count);
-            self.lea(S64, cursor, result.at(ARRAY_DATA_OFFSET).indexed(cursor, shift));
-            self.cmp(S64, cursor, end);
-            self.jcc(Cond::AboveEqual, done);
-        } else {
-            self.copy(cursor, result);
+        match filled {
+            Some((count, _)) if count == length => self.store_vector(result.at(0), XMM15),
+            Some((count, shift)) => {
+                let done = self.label();
+                self.store_vector(result.at(0), XMM15);
+                self.mov(S32, cursor, count);
+                self.lea(S64, cursor, result.at(ARRAY_DATA_OFFSET).indexed(cursor, shift));
+                self.cmp(S64, cursor, end);
+                self.jcc(Cond::AboveEqual, done);
+                self.clear_up_to(cursor, end);
+                self.bind(done);
+            }
+            None => {
+                self.copy(cursor, result);
+                self.clear_up_to(cursor, end);
+            }
         }
+        self.mov(S32, result.at(CLASS_OFFSET), class);
+        self.mov(S32, result.at(ARRAY_LENGTH_OFFSET), length);
+    }
+
+    /// With the zeros of `XMM15`, at least once.
+    fn clear_up_to(&mut self, cursor: Reg, end: Reg) {
         let next = self.here();
         self.store_vector(cursor.at(0), XMM15);
         self.add(S64, cursor, 16);
         self.cmp(S64, cursor, end);
         self.jcc(Cond::Below, next);
-        self.bind(done);
-        self.mov(S32, result.at(CLASS_OFFSET), class);
-        self.mov(S32, result.at(ARRAY_LENGTH_OFFSET), length);
     }
 }

@@ -24,6 +24,9 @@ impl Builder<'_> {
         let result = match intrinsic {
             Intrinsic::Arithmetic(Arithmetic::MultiplyExact) => return self.multiply_exact(call),
             Intrinsic::Arithmetic(Arithmetic::FloorMod) => self.floor_mod(call.arguments[0], call.arguments[1])?,
+            Intrinsic::Arithmetic(Arithmetic::Min) if let Some(length) = self.length_within_range(call) => {
+                return Some(length.map(Some));
+            }
             Intrinsic::Arithmetic(function) => self.arithmetic(function, &call.arguments),
             Intrinsic::Math(MathFunction::Pow) => self.square(call.arguments[0], call.arguments[1])?,
             Intrinsic::Routine(Routine::FusedDoubles | Routine::FusedFloats) if self.cx.options.has_avx2 => {
@@ -68,6 +71,17 @@ impl Builder<'_> {
         self.note(LibraryOutcome::ChosenWithoutBranch);
         let node = Node::new(Op::Select(question.test), ty, &[question.left, question.right, if_true, if_false]);
         self.emit(node.with_facts(facts))
+    }
+
+    /// `Arrays.copyOfRange` takes the least of what is left and what is asked for, which is seldom more. With that
+    /// guess the copy is known to fill the new array.
+    fn length_within_range(&mut self, call: &Call) -> Option<Flowing<Value>> {
+        let caller = self.cx.host.method_name(self.graph.origin?.method);
+        (caller.class == "java.util.Arrays" && caller.name == "copyOfRange").then_some(())?;
+        let (trap, state) = self.guess_at(call, TrapReason::Intrinsic)?;
+        let (left, asked) = (call.arguments[0], call.arguments[1]);
+        self.note(LibraryOutcome::RangeGuessedWithin);
+        Some(self.guard(Question::compare(Condition::Le, asked, left), trap, state).map(|_| asked))
     }
 
     /// The product fits if its upper half is only the sign of the lower.

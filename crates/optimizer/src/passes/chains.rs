@@ -18,9 +18,10 @@ use crate::ir::{Access, BinaryOp, Block, Graph, Node, Op, StateId, Test, Type, U
 
 /// About what one mispredicted branch in four costs.
 const MAX_INSTRUCTIONS: usize = 26;
-/// With two ways in an order that the processor has learnt, the branch is quicker by up to a fifth. Only a column
-/// outside a loop comes close enough to be worth it.
+/// With two ways in an order that the processor has learnt, the branch is quicker by up to a fifth.
 const MIN_WAYS: usize = 3;
+/// With more, the class would change less than once in 8 calls even in no order.
+const MAX_SHARE_FOR_COLUMN: f32 = 15.0 / 16.0;
 const MAX_WAYS: usize = 8;
 /// With fewer tests, selects are as cheap as a table.
 const MIN_TESTS_FOR_TABLE: usize = 2;
@@ -161,24 +162,29 @@ impl Chain {
             return None;
         }
         let is_regular = resume.is_some_and(|node| graph[node].op == Op::Probe { is_regular: true });
-        if !cx.options.is_eager && (is_regular || self.ways.iter().any(|way| way.probability > 1.0 - MIN_PROBABILITY)) {
+        let has_way_over = |share| !cx.options.is_eager && self.ways.iter().any(|way| way.probability > share);
+        if (is_regular && !cx.options.is_eager) || has_way_over(MAX_SHARE_FOR_COLUMN) {
             return Some(CodeOutcome::ChainPredictable);
         }
         let addends = self.addends(graph, &choices);
+        let is_lopsided = has_way_over(1.0 - MIN_PROBABILITY);
+        let is_short = !cx.options.is_eager && self.ways.len() < MIN_WAYS;
         let selects = choices.len() + usize::from(self.last_guard.is_some());
         let cost_of = |way: &Way| if addends.is_some() { 3 } else { way.nodes.len() - self.shared + 2 * selects };
         let instructions: usize = self.ways.iter().map(cost_of).sum();
-        if instructions > MAX_INSTRUCTIONS {
-            return Some(CodeOutcome::ChainTooCostly {
-                instructions: instructions as u32,
-                limit: MAX_INSTRUCTIONS as u32,
-            });
-        }
-        let is_short = !cx.options.is_eager && self.ways.len() < MIN_WAYS;
-        let column =
-            addends.as_ref().filter(|_| !(is_short && is_in_loop)).and_then(|it| self.column(graph, cx, &it.1));
-        if is_short && column.is_none() {
-            return Some(CodeOutcome::ChainTooShort);
+        let refusal = match instructions {
+            _ if is_lopsided => Some(CodeOutcome::ChainPredictable),
+            _ if is_short => Some(CodeOutcome::ChainTooShort),
+            ..=MAX_INSTRUCTIONS => None,
+            _ => {
+                Some(CodeOutcome::ChainTooCostly { instructions: instructions as u32, limit: MAX_INSTRUCTIONS as u32 })
+            }
+        };
+        // Outside a loop, a column costs no more than a branch that is predicted.
+        let column = addends.as_ref().filter(|_| refusal.is_none() || !is_in_loop);
+        let column = column.and_then(|(_, addends)| self.column(graph, cx, addends));
+        if refusal.is_some() && column.is_none() {
+            return refusal;
         }
         let (state, ways) = (resume.and_then(|node| graph[node].state), self.ways.len() as u32);
         let mut outcome = CodeOutcome::ChainLookedUp { ways };

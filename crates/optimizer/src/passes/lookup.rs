@@ -20,19 +20,25 @@ const ROW_SHIFT: u8 = 3;
 
 /// A column of [`Class::constants`], which takes one load to read.
 #[derive(Clone, Copy)]
-pub(super) struct Column(usize);
+pub(super) struct Column {
+    index: usize,
+    /// A load that need not extend a sign is quicker.
+    read_as: BasicType,
+}
 
 impl Column {
     /// Classes without an entry get 0. `None` if a constant is too large, or no column is left.
     pub fn of(cx: &Context<'_>, entries: &[(ClassRef, i64)]) -> Option<Self> {
         let narrow = |&(class, constant): &(ClassRef, i64)| Some((class, NonZeroI16::new(constant.try_into().ok()?)?));
         let entries = entries.iter().filter(|entry| entry.1 != 0).map(narrow).collect::<Option<Vec<_>>>()?;
-        cx.host.column_of_constants(&entries).map(Self)
+        let read_as =
+            if entries.iter().all(|entry| entry.1.is_positive()) { BasicType::Char } else { BasicType::Short };
+        Some(Self { index: cx.host.column_of_constants(&entries)?, read_as })
     }
 
     pub fn constant_of(self, class: Value) -> Node {
-        let offset = offset_of!(Class, constants) + self.0 * size_of::<i16>();
-        Node::new(Op::Load(Access::immutable(BasicType::Short, offset as i32)), Type::Int, &[class])
+        let offset = offset_of!(Class, constants) + self.index * size_of::<i16>();
+        Node::new(Op::Load(Access::immutable(self.read_as, offset as i32)), Type::Int, &[class])
     }
 }
 

@@ -82,7 +82,8 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
             let (sources, merges) = Default::default();
             let mut search = Search { graph, cx, aliasing: &aliasing, node, worth, steps: 0, sources, merges };
             let Some(root) = search.above(block, position, operands) else { continue };
-            let Some(outcome) = search.judge(cfg, root, graph[block].frequency) else { continue };
+            let is_free = cx.options.renames_memory && is_updated_in_place(graph, &graph[block].nodes[position..]);
+            let Some(outcome) = search.judge(cfg, root, graph[block].frequency, is_free) else { continue };
             let sources = search.sources;
             cx.decisions.record(REDUNDANCY.name, graph[node].origin, outcome);
             if outcome.is_applied() {
@@ -93,6 +94,18 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         }
     }
     has_changed
+}
+
+/// Whether the first node loads an integer only to store it again with something added, which is one instruction.
+fn is_updated_in_place(graph: &Graph, nodes: &[Value]) -> bool {
+    const WINDOW: usize = 8;
+    let (load, Op::Load(loaded)) = (nodes[0], graph[nodes[0]].op) else { return false };
+    let is_sum = |value: Value| graph[value].op == Op::Binary(BinaryOp::Add) && graph[value].inputs.contains(&load);
+    let stores_sum = |node: &Node| {
+        matches!(node.op, Op::Store { access, .. } if access == loaded)
+            && node.inputs.last().copied().is_some_and(is_sum)
+    };
+    graph[load].ty.is_integer() && nodes.iter().take(WINDOW).any(|&node| stores_sum(&graph[node]))
 }
 
 impl Search<'_> {
@@ -190,8 +203,8 @@ impl Search<'_> {
     }
 
     /// Nothing if the node is not redundant enough to speak of.
-    fn judge(&self, cfg: &Cfg, root: usize, frequency: f32) -> Option<MemoryOutcome> {
-        let (mut copied, mut is_burden, mut is_ever_known) = (0.0, false, false);
+    fn judge(&self, cfg: &Cfg, root: usize, frequency: f32, is_free: bool) -> Option<MemoryOutcome> {
+        let (mut copied, mut is_burden, mut is_ever_known) = (0.0, is_free, false);
         let (mut work, mut seen) = (vec![root], vec![false; self.sources.len()]);
         while let Some(index) = work.pop() {
             match &self.sources[index] {

@@ -10,8 +10,9 @@ use crate::context::Context;
 use crate::fold::Question;
 use crate::ir::{BinaryOp, Block, Condition, Facts, Graph, Op, RegionCopy, Type, Value};
 
-/// The nodes that the repeated trips may come to.
-const MAX_NODES: usize = 72;
+/// The nodes that one trip may have.
+const MAX_NODES: usize = 36;
+const MAX_NODES_FOR_MAX_FACTOR: usize = 24;
 const MAX_FACTOR: usize = 4;
 /// With fewer trips, most would be left over, and the second loop's exit is one more branch to mispredict.
 const MIN_TRIPS: f32 = 24.0;
@@ -23,7 +24,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
     let mut copies = Vec::new();
     for (id, preheader) in loops::innermost_with_preheaders(graph, cfg) {
         let Some(counter) = Counter::with_fixed_limit(graph, cfg, &homes, id, preheader) else { continue };
-        let is_slow = |node: Value| graph[node].op.moves_objects() || matches!(graph[node].op, Op::Switch(_));
+        let is_slow = |node: Value| graph[node].op.moves_objects();
         let follows_kernel = graph[preheader.block]
             .predecessors
             .iter()
@@ -33,11 +34,11 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
             continue;
         }
         let origin = loops::origin(graph, cfg, id);
-        let outcome = match preheader.worth_copying(graph, cx, cfg, id, MAX_NODES / 2, MIN_TRIPS) {
+        let outcome = match preheader.worth_copying(graph, cx, cfg, id, MAX_NODES, MIN_TRIPS) {
             Err(obstacle) => LoopOutcome::NotUnrolled(obstacle),
             Ok(()) => {
                 let factor =
-                    if loops::nodes(graph, cfg, id).count() * MAX_FACTOR <= MAX_NODES { MAX_FACTOR } else { 2 };
+                    if loops::nodes(graph, cfg, id).count() <= MAX_NODES_FOR_MAX_FACTOR { MAX_FACTOR } else { 2 };
                 copies.push(unroll(graph, cx, cfg.loops[id].blocks.clone(), preheader, counter, factor));
                 LoopOutcome::Unrolled { trips: factor as u32 }
             }

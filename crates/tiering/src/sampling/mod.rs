@@ -42,6 +42,8 @@ const BURST_SAMPLES: u32 = 12;
 /// What a caller that has no tier 2 code yet is taken to need.
 const USUAL_CODE_BYTES: u32 = 3000;
 const KEPT_SAMPLES: usize = 4096;
+/// The ticks stay short while code that lacks evidence has one part in so many of all samples against it.
+const PROMISING_PART: usize = 20;
 const TICKS_FOR_A_REVIEW: u64 = 4;
 /// After its first revision, code is left alone for this many ticks. Each further one doubles that.
 const TICKS_AFTER_REVISION: u64 = 8;
@@ -171,9 +173,9 @@ impl Tiering {
         }
     }
 
-    /// Says whether it asked for a compile.
+    /// Says whether it asked for a compile, or soon may.
     fn review(&'static self, tick: u64) -> bool {
-        let mut has_revised = false;
+        let mut is_promising = false;
         let _no_unloading = vm().hold_metadata();
         let samples = self.sampler.snapshot();
         let by_caller = self.options.optimizer.enables("specialize-for-callers");
@@ -184,17 +186,19 @@ impl Tiering {
         for Finding { call, way_up, culprit, .. } in findings {
             // Large code takes long to compile, and one of its calls is seldom much of its time.
             let bytes = code_of(culprit).map_or(USUAL_CODE_BYTES, |code| code.bytes);
-            let is_worth_it = evidence[&subject(culprit)] >= (bytes / self.thresholds.code_bytes_for_a_sample) as usize;
+            let evidence = evidence[&subject(culprit)];
+            let is_worth_it = evidence >= (bytes / self.thresholds.code_bytes_for_a_sample) as usize;
+            is_promising |= !is_worth_it && evidence * PROMISING_PART >= samples.len();
             let Some(task) = task_for(culprit).filter(|_| is_worth_it) else { continue };
             let attempt = way_up.map(|calls| (calls, task.state().recompiles.load(Relaxed)));
             let mut attempts = self.sampler.attempts.lock();
             if attempt.as_ref().is_none_or(|it| !attempts.contains(it)) && claim_for_revision(task.state(), tick) {
                 attempts.extend(attempt);
                 self.enqueue(task.revising_for(Method::from_low(call.method).position(call.bci)));
-                has_revised = true;
+                is_promising = true;
             }
         }
-        has_revised
+        is_promising
     }
 }
 

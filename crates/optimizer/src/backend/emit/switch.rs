@@ -41,19 +41,36 @@ impl Emitter<'_> {
             target: self.labels[self.successor(successor)],
             weight: edges[successor].probability / keys_of[successor] + LEAST_WEIGHT / table.len() as f32,
         });
-        let default = self.labels[self.successor(0)];
-        self.search(Search { key: at.reg(FIRST), temporary: at.temporaries::<1>()[0], default }, cases.collect());
+        let mut cases: Vec<Case> = cases.collect();
+        let search =
+            Search { key: at.reg(FIRST), temporary: at.temporaries::<1>()[0], default: self.labels[self.successor(0)] };
+        let Some(last) = self.case_to_fall_into(&cases) else { return self.search(search, cases) };
+        let last = cases.remove(last);
+        self.test_one_by_one(search, &mut cases);
+        self.masm.cmp(S32, search.key, last.key);
+        self.masm.jcc(Cond::NotEqual, search.default);
     }
 
-    fn search(&mut self, search: Search, mut cases: Vec<Case>) {
-        let total = |cases: &[Case]| cases.iter().map(|case| case.weight).sum::<f32>();
+    /// That of the next block, if it may as well be tested last.
+    fn case_to_fall_into(&self, cases: &[Case]) -> Option<usize> {
+        let index = cases.iter().position(|case| Some(case.target) == self.next_block.map(|next| self.labels[next]))?;
+        let are_alike = cases.iter().all(|other| 2.0 * other.weight >= cases[index].weight);
+        (cases.len() < MIN_TABLE_CASES && are_alike).then_some(index)
+    }
+
+    /// Takes out the cases that it tests: any dominant ones, and all of a few.
+    fn test_one_by_one(&mut self, search: Search, cases: &mut Vec<Case>) {
         while let Some(index) = (0..cases.len()).max_by(|&a, &b| cases[a].weight.total_cmp(&cases[b].weight))
-            && (cases.len() < MIN_TABLE_CASES || cases[index].weight > DOMINANT * total(&cases))
+            && (cases.len() < MIN_TABLE_CASES || cases[index].weight > DOMINANT * total(cases))
         {
             let case = cases.remove(index);
             self.masm.cmp(S32, search.key, case.key);
             self.masm.jcc(Cond::Equal, case.target);
         }
+    }
+
+    fn search(&mut self, search: Search, mut cases: Vec<Case>) {
+        self.test_one_by_one(search, &mut cases);
         let (Some(first), Some(last)) = (cases.first(), cases.last()) else { return self.masm.jmp(search.default) };
         let span = i64::from(last.key) - i64::from(first.key) + 1;
         if span <= MAX_TABLE_SPARSENESS * cases.len() as i64 {
@@ -83,4 +100,8 @@ impl Emitter<'_> {
         self.masm.jcc(Cond::AboveEqual, search.default);
         self.masm.jmp(table.indexed(search.temporary, 3));
     }
+}
+
+fn total(cases: &[Case]) -> f32 {
+    cases.iter().map(|case| case.weight).sum()
 }
