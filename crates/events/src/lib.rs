@@ -62,7 +62,7 @@ pub enum Topic {
 
 /// Cheap to clone, since a compile names some methods hundreds of times.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct MethodName(Arc<NameParts>);
+pub struct MethodName(Arc<(NameParts, String)>);
 
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct NameParts {
@@ -75,7 +75,15 @@ pub struct NameParts {
 
 impl From<NameParts> for MethodName {
     fn from(parts: NameParts) -> Self {
-        Self(Arc::new(parts))
+        let qualified = [&parts.class, "::", &parts.name].concat();
+        Self(Arc::new((parts, qualified)))
+    }
+}
+
+impl MethodName {
+    /// Such as `java.util.Map$Entry::getKey`.
+    pub fn qualified(&self) -> &str {
+        &self.0.1
     }
 }
 
@@ -83,13 +91,13 @@ impl std::ops::Deref for MethodName {
     type Target = NameParts;
 
     fn deref(&self) -> &NameParts {
-        &self.0
+        &self.0.0
     }
 }
 
 impl std::fmt::Display for MethodName {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}::{}", self.class, self.name)
+        f.write_str(self.qualified())
     }
 }
 

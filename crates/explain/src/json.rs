@@ -12,12 +12,13 @@ use crate::decisions;
 use crate::reasons::{self, Reason};
 
 pub const FORMAT_VERSION: u32 = 1;
+const USUAL_RECORD_BYTES: usize = 1 << 14;
 
 #[derive(Serialize)]
 struct Line<'a> {
     event: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    method: Option<String>,
+    method: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     descriptor: Option<&'a str>,
     #[serde(flatten)]
@@ -51,8 +52,8 @@ enum Fields<'a> {
         profile_bytes: u32,
         profile_sites: u32,
         profile_tables: u32,
-        copy_for: Option<Place>,
-        revised_for: Option<Place>,
+        copy_for: Option<Place<'a>>,
+        revised_for: Option<Place<'a>>,
         duration_us: u64,
     },
     CompileFailed {
@@ -61,10 +62,10 @@ enum Fields<'a> {
         osr_bci: Option<u16>,
     },
     Inline {
-        caller: String,
-        callee: String,
+        caller: &'a str,
+        callee: &'a str,
         callee_descriptor: &'a str,
-        declared: String,
+        declared: &'a str,
         depth: u32,
         bci: u16,
         line: Option<u16>,
@@ -83,11 +84,11 @@ enum Fields<'a> {
     Optimize {
         pass: &'static str,
         applied: bool,
-        at: String,
+        at: &'a str,
         bci: u16,
         line: Option<u16>,
-        callers: Vec<Place>,
-        obstacle: Option<Place>,
+        callers: Vec<Place<'a>>,
+        obstacle: Option<Place<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         class: Option<&'a str>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -95,11 +96,11 @@ enum Fields<'a> {
     },
     Deopt {
         address: u32,
-        at: String,
+        at: &'a str,
         at_descriptor: &'a str,
         bci: u16,
         line: Option<u16>,
-        callers: Vec<Place>,
+        callers: Vec<Place<'a>>,
         class: Option<&'a str>,
         value: Option<&'a str>,
         frames: u32,
@@ -149,17 +150,17 @@ impl<'a> From<&'a rung_events::Receiver> for Receiver<'a> {
 }
 
 #[derive(Serialize)]
-struct Place {
-    method: String,
-    descriptor: String,
+struct Place<'a> {
+    method: &'a str,
+    descriptor: &'a str,
     bci: u16,
     line: Option<u16>,
 }
 
-impl From<&Position> for Place {
-    fn from(position: &Position) -> Self {
+impl<'a> From<&'a Position> for Place<'a> {
+    fn from(position: &'a Position) -> Self {
         let Position { method, bci, line } = position;
-        Self { method: method.to_string(), descriptor: method.descriptor.clone(), bci: *bci, line: *line }
+        Self { method: method.qualified(), descriptor: &method.descriptor, bci: *bci, line: *line }
     }
 }
 
@@ -173,7 +174,7 @@ impl Record {
     fn push(&mut self, event: &'static str, method: Option<&MethodName>, reason: Option<Reason>, fields: Fields<'_>) {
         let (reason, detail) = reason.map(|reason| (reason.name, reason.phrase)).unzip();
         let descriptor = method.map(|method| method.descriptor.as_str());
-        let method = method.map(ToString::to_string);
+        let method = method.map(MethodName::qualified);
         let line = Line { event, method, descriptor, fields, reason, detail, time_us: self.time.as_micros() as u64 };
         serde_json::to_writer(&mut self.bytes, &line).expect("plain fields always serialize");
         self.bytes.push(b'\n');
@@ -228,7 +229,7 @@ impl Record {
         let fields = Fields::Optimize {
             pass: decision.pass,
             applied: decision.outcome.is_applied(),
-            at: decision.at.method.to_string(),
+            at: decision.at.method.qualified(),
             bci: decision.at.bci,
             line: decision.at.line,
             callers: decision.callers.iter().map(Place::from).collect(),
@@ -252,10 +253,10 @@ impl Record {
                 Binding::Dynamic => ("dynamic", None),
             };
             let fields = Fields::Inline {
-                caller: call.at.method.to_string(),
-                callee: target.method.to_string(),
+                caller: call.at.method.qualified(),
+                callee: target.method.qualified(),
                 callee_descriptor: &target.method.descriptor,
-                declared: call.callee.to_string(),
+                declared: call.callee.qualified(),
                 depth,
                 bci: call.at.bci,
                 line: call.at.line,
@@ -285,7 +286,7 @@ pub fn header() -> Vec<u8> {
 }
 
 pub fn record(event: &Event, time: Duration) -> Vec<u8> {
-    let mut record = Record { bytes: Vec::new(), time };
+    let mut record = Record { bytes: Vec::with_capacity(USUAL_RECORD_BYTES), time };
     match event {
         Event::Census(event) => record.push_census(event),
         Event::Compile(event) => record.push_compile(event),
@@ -298,7 +299,7 @@ pub fn record(event: &Event, time: Duration) -> Vec<u8> {
         Event::Deopt(event) => {
             let fields = Fields::Deopt {
                 address: event.address,
-                at: event.at.method.to_string(),
+                at: event.at.method.qualified(),
                 at_descriptor: &event.at.method.descriptor,
                 bci: event.at.bci,
                 line: event.at.line,

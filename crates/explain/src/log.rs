@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rung_events::{Event, EventSink, MethodName, MethodPattern, Topic};
+use rung_events::{Event, EventSink, MethodName, MethodPattern, Outcome, Topic};
 
 use crate::questions::{Colours, Questions, is_failure};
 use crate::recorder::Recorder;
@@ -95,7 +95,7 @@ impl EventSink for Log {
         method.is_some_and(|method| patterns.any(|pattern| pattern.matches(&method)))
     }
 
-    fn emit(&self, event: Event) {
+    fn emit(&self, mut event: Event) {
         let mut text = text::record(&event, &self.options);
         if let (Event::Profiles(profiles), Some(file)) = (&event, &self.options.collapsed_stacks)
             && let Err(error) = profiles::write_collapsed_stacks(profiles, &**file)
@@ -105,6 +105,12 @@ impl EventSink for Log {
         if !text.is_empty() {
             // With stderr closed there is nobody left to tell, and the program should go on.
             self.text.lock().iter_mut().for_each(|output| _ = output.write_all(text.as_bytes()));
+        }
+        if let Event::Compile(compile) = &mut event
+            && self.options.jit_log.is_none()
+            && !self.options.questions.need_all_decisions()
+        {
+            compile.decisions.retain(|decision| matches!(decision.outcome, Outcome::Allocation(_)));
         }
         if let Some(recorder) = &self.recorder
             && (self.options.wants_all_events() || matches!(event, Event::Census(_)))

@@ -46,7 +46,12 @@ pub struct Answers {
 impl Questions {
     /// Whether they are about more than which methods there are.
     pub fn need_events(&self) -> bool {
-        !self.explain.is_empty() || !self.expect.is_empty() || self.profile || self.report.is_some()
+        self.profile || self.need_all_decisions()
+    }
+
+    /// The findings of a profile use no decisions but those about allocations.
+    pub(crate) fn need_all_decisions(&self) -> bool {
+        !self.explain.is_empty() || !self.expect.is_empty() || self.report.is_some()
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -83,7 +83,7 @@ impl Recorder {
 impl Sinks {
     fn record(&mut self, event: &Event, time: Duration) {
         let lines = json::record(event, time);
-        self.model.iter_mut().for_each(|model| model.add_record(&lines));
+        self.model.iter_mut().for_each(|model| model.add_record(&lines, time.as_micros() as u64));
         if let Some(Err(error)) = self.file.as_mut().map(|file| file.write_all(&lines)) {
             self.file = None;
             _ = writeln!(io::stderr(), "warning: the --jit-log file ends early: {error}");

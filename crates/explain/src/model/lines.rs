@@ -34,26 +34,30 @@ impl Line {
             #[serde(default)]
             time_us: u64,
         }
-        use serde_json::from_slice as fields;
-        let Head { event, time_us } = fields(bytes)?;
-        let line = match &*event {
-            "start" => Self::Start(fields(bytes)?),
-            "compile" => Self::Compile(fields(bytes)?),
-            "compile_failed" => Self::CompileFailed(fields(bytes)?),
-            "inline" => Self::Inline(fields(bytes)?),
-            "optimize" => Self::Optimize(fields(bytes)?),
-            "deopt" => Self::Deopt(fields(bytes)?),
-            "invalidate" => Self::Invalidate(fields(bytes)?),
-            "gc" => Self::Gc(fields(bytes)?),
-            "method" => Self::Method(fields(bytes)?),
-            "exit" => Self::Exit(fields(bytes)?),
-            "profile" => Self::Profile(fields(bytes)?),
-            "frame" => Self::Frame(fields(bytes)?),
-            "sample" => Self::Sample(fields(bytes)?),
-            "listing" => Self::Listing(fields(bytes)?),
+        let text = str::from_utf8(bytes).map_err(serde::de::Error::custom)?;
+        let Head { event, time_us } = serde_json::from_str(text)?;
+        Ok((Self::of_event(&event, text)?, time_us))
+    }
+
+    pub fn of_event(event: &str, text: &str) -> serde_json::Result<Self> {
+        use serde_json::from_str as fields;
+        Ok(match event {
+            "start" => Self::Start(fields(text)?),
+            "compile" => Self::Compile(fields(text)?),
+            "compile_failed" => Self::CompileFailed(fields(text)?),
+            "inline" => Self::Inline(fields(text)?),
+            "optimize" => Self::Optimize(fields(text)?),
+            "deopt" => Self::Deopt(fields(text)?),
+            "invalidate" => Self::Invalidate(fields(text)?),
+            "gc" => Self::Gc(fields(text)?),
+            "method" => Self::Method(fields(text)?),
+            "exit" => Self::Exit(fields(text)?),
+            "profile" => Self::Profile(fields(text)?),
+            "frame" => Self::Frame(fields(text)?),
+            "sample" => Self::Sample(fields(text)?),
+            "listing" => Self::Listing(fields(text)?),
             _ => Self::Other,
-        };
-        Ok((line, time_us))
+        })
     }
 }
 

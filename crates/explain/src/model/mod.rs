@@ -154,9 +154,10 @@ impl Model {
     }
 
     /// Takes in lines that this very process has written.
-    pub fn add_record(&mut self, record: &[u8]) {
-        for line in record.split_inclusive(|&byte| byte == b'\n') {
-            let (line, time_us) = Line::parse(line).expect("Rung can read its own log");
+    pub fn add_record(&mut self, record: &[u8], time_us: u64) {
+        for text in str::from_utf8(record).expect("JSON is text").lines() {
+            let event = text.split('"').nth(3).expect("Rung's own lines start with their event");
+            let line = Line::of_event(event, text).expect("Rung can read its own log");
             self.add(line, time_us);
         }
     }
