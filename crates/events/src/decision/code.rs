@@ -20,7 +20,7 @@ pub enum CodeOutcome {
     },
     /// The tests of a chain stay branches, since a processor will predict them.
     ChainPredictable,
-    /// One test stays a branch, which costs no more than a table unless its way cannot be learnt.
+    /// One test stays a branch, which is quicker than a table if its way can be learnt.
     ChainTooShort,
     /// They stay branches, since running every way would cost too much.
     ChainTooCostly {

@@ -21,7 +21,7 @@ const MAX_INSTRUCTIONS: usize = 26;
 /// With two ways in an order that the processor has learnt, the branch is quicker by up to a fifth.
 const MIN_WAYS: usize = 3;
 /// With more, the class would change less than once in 8 calls even in no order.
-const MAX_SHARE_FOR_COLUMN: f32 = 15.0 / 16.0;
+const MAX_SHARE: f32 = 15.0 / 16.0;
 const MAX_WAYS: usize = 8;
 /// With fewer tests, selects are as cheap as a table.
 const MIN_TESTS_FOR_TABLE: usize = 2;
@@ -163,7 +163,7 @@ impl Chain {
         }
         let is_regular = resume.is_some_and(|node| graph[node].op == Op::Probe { is_regular: true });
         let has_way_over = |share| !cx.options.is_eager && self.ways.iter().any(|way| way.probability > share);
-        if (is_regular && !cx.options.is_eager) || has_way_over(MAX_SHARE_FOR_COLUMN) {
+        if (is_regular && !cx.options.is_eager) || has_way_over(MAX_SHARE) {
             return Some(CodeOutcome::ChainPredictable);
         }
         let addends = self.addends(graph, &choices);

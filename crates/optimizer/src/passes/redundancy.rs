@@ -98,14 +98,17 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
 
 /// Whether the first node loads an integer only to store it again with something added, which is one instruction.
 fn is_updated_in_place(graph: &Graph, nodes: &[Value]) -> bool {
-    const WINDOW: usize = 8;
-    let (load, Op::Load(loaded)) = (nodes[0], graph[nodes[0]].op) else { return false };
-    let is_sum = |value: Value| graph[value].op == Op::Binary(BinaryOp::Add) && graph[value].inputs.contains(&load);
-    let stores_sum = |node: &Node| {
-        matches!(node.op, Op::Store { access, .. } if access == loaded)
-            && node.inputs.last().copied().is_some_and(is_sum)
+    const WINDOW: usize = 16;
+    let (load, Op::Load(loaded)) = (&graph[nodes[0]], graph[nodes[0]].op) else { return false };
+    let sole_user = |value: Value| {
+        let mut users = nodes.iter().take(WINDOW).filter(|&&node| graph[node].inputs.contains(&value));
+        users.next().copied().filter(|_| users.next().is_none())
     };
-    graph[load].ty.is_integer() && nodes.iter().take(WINDOW).any(|&node| stores_sum(&graph[node]))
+    let sum = sole_user(nodes[0]).filter(|&sum| graph[sum].op == Op::Binary(BinaryOp::Add) && load.ty.is_integer());
+    sum.and_then(sole_user).map(|store| &graph[store]).is_some_and(|store| {
+        let is_same = |(&read, &written)| graph.unrefined(read) == graph.unrefined(graph.resolve(written));
+        matches!(store.op, Op::Store { access, .. } if access == loaded) && load.inputs.iter().zip(&store.inputs).all(is_same)
+    })
 }
 
 impl Search<'_> {

@@ -1,9 +1,9 @@
 //! Arming the probes of tier 2 code for a short burst of samples.
 //!
-//! A probe has no instruction of its own, since even a `nop` at each polymorphic call slows tight loops. To arm it, a
-//! byte that faults is written over the start of an instruction, and the signal handler sends the thread to the probe's
-//! slow path. Writing to code makes the processor fetch it again, so a burst arms only the code that has lately given
-//! samples, and some of the rest in turn.
+//! A probe lies on the test of the receiver's class where it can, since even a `nop` at each polymorphic call slows
+//! tight loops. To arm it, a byte that faults is written over the start of that instruction, and the signal handler
+//! sends the thread to the probe's slow path. Writing to code makes the processor fetch it again, so a burst arms only
+//! the code that has lately given samples, and some of the rest in turn.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU8, Ordering};

@@ -42,7 +42,7 @@ const BURST_SAMPLES: u32 = 12;
 /// What a caller that has no tier 2 code yet is taken to need.
 const USUAL_CODE_BYTES: u32 = 3000;
 const KEPT_SAMPLES: usize = 4096;
-/// The ticks stay short while code that lacks evidence has one part in so many of all samples against it.
+/// The ticks stay short while the evidence against some code still grows, if it is one part in so many of all samples.
 const PROMISING_PART: usize = 20;
 const TICKS_FOR_A_REVIEW: u64 = 4;
 /// After its first revision, code is left alone for this many ticks. Each further one doubles that.
@@ -143,6 +143,12 @@ impl Sampler {
     }
 }
 
+enum Review {
+    Revised,
+    /// With the most samples against any code that needs still more.
+    Waiting { evidence: usize },
+}
+
 impl Tiering {
     /// Called once there is a probe, so a program without one has no such thread. If the system has none to spare,
     /// code stays as it was first compiled.
@@ -153,7 +159,7 @@ impl Tiering {
     }
 
     fn sample_for_ever(&'static self) {
-        let (mut slowdown, mut reviewed, mut quiet) = (1, 0, 0);
+        let (mut slowdown, mut reviewed, mut quiet, mut most_evidence) = (1, 0, 0, 0);
         loop {
             let tick = self.sampler.tick.fetch_add(1, Relaxed) + 1;
             // Methods that have no tier 2 code yet gain more from a compile.
@@ -168,14 +174,17 @@ impl Tiering {
             slowdown = if has_sampled || is_busy { when_sampling } else { (2 * slowdown).min(MAX_SLOWDOWN) };
             if has_sampled && tick >= reviewed + TICKS_FOR_A_REVIEW {
                 reviewed = tick;
-                quiet = if self.review(tick) { 0 } else { quiet };
+                match self.review(tick) {
+                    Review::Revised => (quiet, most_evidence) = (0, 0),
+                    Review::Waiting { evidence } if evidence > most_evidence => (quiet, most_evidence) = (0, evidence),
+                    Review::Waiting { .. } => {}
+                }
             }
         }
     }
 
-    /// Says whether it asked for a compile, or soon may.
-    fn review(&'static self, tick: u64) -> bool {
-        let mut is_promising = false;
+    fn review(&'static self, tick: u64) -> Review {
+        let (mut has_revised, mut pending) = (false, 0);
         let _no_unloading = vm().hold_metadata();
         let samples = self.sampler.snapshot();
         let by_caller = self.options.optimizer.enables("specialize-for-callers");
@@ -188,17 +197,19 @@ impl Tiering {
             let bytes = code_of(culprit).map_or(USUAL_CODE_BYTES, |code| code.bytes);
             let evidence = evidence[&subject(culprit)];
             let is_worth_it = evidence >= (bytes / self.thresholds.code_bytes_for_a_sample) as usize;
-            is_promising |= !is_worth_it && evidence * PROMISING_PART >= samples.len();
+            if !is_worth_it && evidence * PROMISING_PART >= samples.len() {
+                pending = pending.max(evidence);
+            }
             let Some(task) = task_for(culprit).filter(|_| is_worth_it) else { continue };
             let attempt = way_up.map(|calls| (calls, task.state().recompiles.load(Relaxed)));
             let mut attempts = self.sampler.attempts.lock();
             if attempt.as_ref().is_none_or(|it| !attempts.contains(it)) && claim_for_revision(task.state(), tick) {
                 attempts.extend(attempt);
                 self.enqueue(task.revising_for(Method::from_low(call.method).position(call.bci)));
-                is_promising = true;
+                has_revised = true;
             }
         }
-        is_promising
+        if has_revised { Review::Revised } else { Review::Waiting { evidence: pending } }
     }
 }
 
