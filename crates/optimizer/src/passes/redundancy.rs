@@ -107,7 +107,8 @@ fn is_updated_in_place(graph: &Graph, nodes: &[Value]) -> bool {
     let sum = sole_user(nodes[0]).filter(|&sum| graph[sum].op == Op::Binary(BinaryOp::Add) && load.ty.is_integer());
     sum.and_then(sole_user).map(|store| &graph[store]).is_some_and(|store| {
         let is_same = |(&read, &written)| graph.unrefined(read) == graph.unrefined(graph.resolve(written));
-        matches!(store.op, Op::Store { access, .. } if access == loaded) && load.inputs.iter().zip(&store.inputs).all(is_same)
+        matches!(store.op, Op::Store { access, .. } if access == loaded)
+            && load.inputs.iter().zip(&store.inputs).all(is_same)
     })
 }
 

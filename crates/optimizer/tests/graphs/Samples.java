@@ -62,6 +62,7 @@ class Samples {
 
     int storedInBothArms(boolean c) { if (c) x = 1; else x = 2; return x; }
     int keptRoundLoop(int n) { for (int i = 0; i < n; i++) x += i; return 0; }
+    int alsoReadRoundLoop(int n) { int s = 0; for (int i = 0; i < n; i++) s ^= x++; return s; }
     static int quotientInOneArm(int a, boolean c, double d) { int p = c ? (int) (a / d) : 0; return p + (int) (a / d); }
     static int sumAroundLoop(int a, int b, int n) { int t = a + b; for (int i = 0; i < n; i++) t *= 3; return t ^ (a + b); }
     static int productAroundLoop(int a, int b, int n) { int t = a * b; for (int i = 0; i < n; i++) t ^= i; return t ^ (a * b); }

@@ -1,6 +1,7 @@
 use rung_events::TrapReason;
+use rung_optimizer::Options;
 
-use crate::{Fake, Ir, optimize, optimize_on};
+use crate::{Fake, Ir, optimize, optimize_on, optimize_with};
 
 const LOAD_X: &str = "Load Int field+8";
 const STORE_X: &str = "Store Int field+8";
@@ -34,6 +35,14 @@ fn an_allocation_moves_only_to_a_path_that_is_rarer() {
 fn a_value_that_every_path_knows_is_not_loaded() {
     optimize("storedInBothArms").has(0, LOAD_X);
     with_profile("keptRoundLoop", [10, 990]).has_in_loops(0, LOAD_X);
+}
+
+#[test]
+fn where_memory_is_as_quick_a_field_that_is_only_added_to_stays_there() {
+    let host = Fake { branches: Some([10, 990]), ..Fake::default() };
+    let ir = |name| optimize_with(name, &host, Options { renames_memory: true, ..Options::default() });
+    assert!(ir("keptRoundLoop").count(LOAD_X, 1) > 0);
+    ir("alsoReadRoundLoop").has_in_loops(0, LOAD_X);
 }
 
 #[test]

@@ -146,7 +146,9 @@ impl Sampler {
 enum Review {
     Revised,
     /// With the most samples against any code that needs still more.
-    Waiting { evidence: usize },
+    Waiting {
+        evidence: usize,
+    },
 }
 
 impl Tiering {
