@@ -79,9 +79,10 @@ impl Pair<'_> {
         }
     }
 
-    /// Whether every measurement shows a gain, or every one a loss.
+    /// Whether every measurement shows a gain, or every one a loss. Of more than four, one may fail to.
     fn has_one_direction(&self) -> bool {
-        self.confirmed_gains.iter().all(|gain| gain.powf(self.screened_gain.ln().signum()) > SAME)
+        let others = self.confirmed_gains.iter().filter(|gain| gain.powf(self.screened_gain.ln().signum()) <= SAME);
+        others.count() <= usize::from(self.confirmed_gains.len() > OFFSETS.len())
     }
 }
 
@@ -111,7 +112,8 @@ pub fn run(options: &Options) -> Result<()> {
     eprintln!("Measuring the best gains and the losses again");
     while let Some(index) = next_to_confirm(&pairs) {
         let pair = &mut pairs[index];
-        for offset in OFFSETS {
+        // Some hundred losses are measured again, so by chance a few would hold four times.
+        for offset in OFFSETS.repeat(if pair.screened_gain < 1.0 { 2 } else { 1 }) {
             pair.confirmed_gains.extend(timer.gains(pair.subject, &[pair.pass], Round::confirming(offset))?);
             if !pair.has_one_direction() {
                 break;
@@ -138,8 +140,8 @@ impl Timer<'_> {
         let changed_by = events.iter().filter(|event| !is_of_harness(event)).flat_map(causes).collect();
         let last_compile = events.iter().rfind(|it| is_tier_2_compile(it) && !is_of_harness(it));
         let last_millis = last_compile.and_then(|it| it["time_us"].as_u64()).unwrap_or(0) as u32 / 1000;
-        // Code that was still changing late in the run gets the suite's whole time.
-        let warm_up_millis = (2 * last_millis).clamp(SHORTEST_WARM_UP_MILLIS, millis.max(SHORTEST_WARM_UP_MILLIS));
+        let is_still_changing = 3 * last_millis > millis;
+        let warm_up_millis = if is_still_changing { 3 * millis } else { SHORTEST_WARM_UP_MILLIS.max(2 * last_millis) };
         Ok(Some(Subject { case, checksum, warm_up_millis, changed_by }))
     }
 
@@ -263,7 +265,11 @@ mod tests {
         assert!(
             table(&pairs, &["p"]).ends_with("| `p` | 3 | 2.00 (1.33 to 3.00) `s/B` | 1.25 (1.25 to 1.25) `s/C` |\n")
         );
-        pairs[2].confirmed_gains = vec![0.6, 1.01];
-        assert!(table(&pairs, &["p"]).ends_with("`s/B` | none |\n"));
+        for (gains, is_loss) in
+            [(&[0.6, 1.01][..], false), (&[0.8, 0.8, 0.8, 0.8, 1.0], true), (&[0.8, 0.8, 0.8, 0.8, 1.0, 1.0], false)]
+        {
+            pairs[2].confirmed_gains = gains.to_vec();
+            assert_eq!(table(&pairs, &["p"]).ends_with("`s/C` |\n"), is_loss);
+        }
     }
 }

@@ -36,6 +36,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         let limit = MAX_INSTRUCTIONS.min(budget / paths.len());
         let outcome = if size <= limit {
             budget -= size * paths.len();
+            keep_callers_odds(graph, cx, merge);
             plans.push((merge, paths));
             CodeOutcome::MergeDuplicated
         } else {
@@ -78,6 +79,24 @@ fn knowing_paths(graph: &mut Graph, cx: &Context<'_>, cfg: &Cfg, merge: Block) -
     paths
 }
 
+/// In `if (isEmpty())` only the callee's test will be left, whose profile is that of all its callers. It takes over the
+/// odds of this caller's test.
+fn keep_callers_odds(graph: &mut Graph, cx: &Context<'_>, merge: Block) -> Option<()> {
+    let &[first, second] = &graph[merge].predecessors[..] else { return None };
+    let &[head] = &graph[first].predecessors[..] else { return None };
+    let [inner, outer] = [head, merge].map(|block| graph.terminator(block));
+    let is_diamond = graph[second].predecessors[..] == [head] && matches!(graph[inner].op, Op::Branch(_));
+    // A call is numbered after those that it is inlined in.
+    (is_diamond && graph[inner].origin?.inside > graph[outer].origin?.inside).then_some(())?;
+    let question = Question::of(graph, outer)?;
+    let ways = [0, 1].map(|way| graph[head].successors[way].target);
+    let [answer, other] = ways.map(|from| Path { from, merge }.ask(graph, question).settle(graph, cx));
+    let answer = answer.filter(|&answer| other == Some(!answer))?;
+    let odds = graph[merge].successors[usize::from(!answer)].probability;
+    (graph[head].successors[0].probability, graph[head].successors[1].probability) = (odds, 1.0 - odds);
+    Some(())
+}
+
 #[derive(Clone, Copy)]
 struct Path {
     from: Block,
@@ -86,11 +105,14 @@ struct Path {
 
 impl Path {
     fn knows(self, graph: &mut Graph, cx: &Context<'_>, cfg: &Cfg, question: Question) -> bool {
-        let mut asked =
-            Question::new(question.test, self.along(graph, question.left), self.along(graph, question.right));
+        let mut asked = self.ask(graph, question);
         asked.settle(graph, cx).is_some()
             || self.reads_fresh_object(graph, asked.left)
             || self.tests_passed(graph, cfg).any(|passed| checks::answers(graph, cx, passed, asked))
+    }
+
+    fn ask(self, graph: &mut Graph, question: Question) -> Question {
+        Question::new(question.test, self.along(graph, question.left), self.along(graph, question.right))
     }
 
     /// What a value of the merge is on this path, as far as that is plain.

@@ -110,9 +110,8 @@ impl Preheader {
         max_nodes: usize,
         min_trips: f32,
     ) -> Result<(), LoopObstacle> {
-        let takes_code = |&node: &Value| !matches!(graph[node].op, Op::Refine | Op::Anchor | Op::Jump | Op::Phi);
         let is_hot = self.trips(graph) >= min_trips && graph[self.header].frequency >= MIN_FREQUENCY_TO_COPY;
-        match nodes(graph, cfg, id).filter(takes_code).count() > max_nodes {
+        match size(graph, cfg, id) > max_nodes {
             true => Err(LoopObstacle::TooLarge),
             false => (is_hot || cx.options.is_eager).then_some(()).ok_or(LoopObstacle::FewTrips),
         }
@@ -257,4 +256,10 @@ impl Counter {
         let furthest = if self.step > 0 { limit.max } else { limit.min } + self.to_last + self.step;
         i32::try_from(furthest).is_ok().then_some(furthest)
     }
+}
+
+/// How many of a loop's nodes take code.
+pub(super) fn size(graph: &Graph, cfg: &Cfg, id: LoopId) -> usize {
+    let is_free = |op| matches!(op, Op::Refine | Op::Anchor | Op::Jump | Op::Phi | Op::Probe { .. });
+    nodes(graph, cfg, id).filter(|&node| !is_free(graph[node].op)).count()
 }

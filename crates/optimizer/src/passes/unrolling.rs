@@ -12,7 +12,7 @@ use crate::ir::{BinaryOp, Block, Condition, Facts, Graph, Op, RegionCopy, Type, 
 
 /// The nodes that one trip may have.
 const MAX_NODES: usize = 36;
-const MAX_NODES_FOR_MAX_FACTOR: usize = 24;
+const MAX_NODES_FOR_MAX_FACTOR: usize = 21;
 const MAX_FACTOR: usize = 4;
 /// With fewer trips, most would be left over, and the second loop's exit is one more branch to mispredict.
 const MIN_TRIPS: f32 = 24.0;
@@ -37,8 +37,7 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         let outcome = match preheader.worth_copying(graph, cx, cfg, id, MAX_NODES, MIN_TRIPS) {
             Err(obstacle) => LoopOutcome::NotUnrolled(obstacle),
             Ok(()) => {
-                let factor =
-                    if loops::nodes(graph, cfg, id).count() <= MAX_NODES_FOR_MAX_FACTOR { MAX_FACTOR } else { 2 };
+                let factor = if loops::size(graph, cfg, id) <= MAX_NODES_FOR_MAX_FACTOR { MAX_FACTOR } else { 2 };
                 copies.push(unroll(graph, cx, cfg.loops[id].blocks.clone(), preheader, counter, factor));
                 LoopOutcome::Unrolled { trips: factor as u32 }
             }

@@ -75,6 +75,7 @@ class Samples {
     void storeInField(int i, Object o) { things[i] = o; }
 
     static boolean isSmall(int a) { return a < 10; }
+    static void callsUnlessSmall(int a) { if (!isSmall(a)) opaque(); }
     static void testsFlag(int a) { if (isSmall(a)) opaque(); }
     static int branches(int a) { if (a < 0) { opaque(); return 1; } return 2; }
     static int catches() { try { opaque(); return 1; } catch (Failure failure) { return 2; } }

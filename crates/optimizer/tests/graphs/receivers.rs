@@ -117,3 +117,11 @@ fn a_callee_with_its_own_receivers_is_copied_if_it_cannot_be_inlined() {
 fn without_many_receivers_two_are_tested() {
     optimize_with("area", &seen(&THREE), without(&["test-many-receivers"])).has(2, "Branch").has(1, "Call");
 }
+
+#[test]
+fn a_test_in_a_shared_helper_gets_the_odds_of_its_caller() {
+    // The helper's jump is for large numbers and the caller's for small ones, so the same counts contradict each other.
+    let graph = optimize_on("callsUnlessSmall", &Fake { branches: Some([100, 900]), ..Fake::default() }).0.graph;
+    let calling = graph.blocks.values().filter(|block| block.nodes.iter().any(|&node| graph[node].op.is_call()));
+    assert!(calling.map(|block| block.frequency).sum::<f32>() > 0.8, "{graph}");
+}

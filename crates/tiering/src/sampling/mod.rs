@@ -42,8 +42,9 @@ const BURST_SAMPLES: u32 = 12;
 /// What a caller that has no tier 2 code yet is taken to need.
 const USUAL_CODE_BYTES: u32 = 3000;
 const KEPT_SAMPLES: usize = 4096;
-/// The ticks stay short while the evidence against some code still grows, if it is one part in so many of all samples.
+/// While the evidence against some code still grows, and is one part in so many of all samples, the ticks hurry.
 const PROMISING_PART: usize = 20;
+const HURRY: u32 = 4;
 const TICKS_FOR_A_REVIEW: u64 = 4;
 /// After its first revision, code is left alone for this many ticks. Each further one doubles that.
 const TICKS_AFTER_REVISION: u64 = 8;
@@ -162,6 +163,7 @@ impl Tiering {
 
     fn sample_for_ever(&'static self) {
         let (mut slowdown, mut reviewed, mut quiet, mut most_evidence) = (1, 0, 0, 0);
+        let mut is_hurried = false;
         loop {
             let tick = self.sampler.tick.fetch_add(1, Relaxed) + 1;
             // Methods that have no tier 2 code yet gain more from a compile.
@@ -169,16 +171,20 @@ impl Tiering {
             if !is_busy {
                 request_samples(self.thresholds.bursts * BURST_SAMPLES, self.thresholds.burst_time);
             }
-            std::thread::sleep(self.thresholds.tick * slowdown);
+            let hurry = if is_hurried { HURRY } else { 1 };
+            std::thread::sleep(self.thresholds.tick * slowdown / hurry);
             let has_sampled = self.sampler.has_sample_since(tick);
             quiet += u64::from(has_sampled);
             let when_sampling = 1 << (quiet / QUIET_TICKS).min(MAX_QUIET_DOUBLINGS);
             slowdown = if has_sampled || is_busy { when_sampling } else { (2 * slowdown).min(MAX_SLOWDOWN) };
-            if has_sampled && tick >= reviewed + TICKS_FOR_A_REVIEW {
+            is_hurried &= slowdown == 1;
+            if has_sampled && tick >= reviewed + TICKS_FOR_A_REVIEW * u64::from(hurry) {
                 reviewed = tick;
-                match self.review(tick) {
+                let review = self.review(tick);
+                is_hurried = matches!(review, Review::Waiting { evidence } if evidence > most_evidence);
+                match review {
                     Review::Revised => (quiet, most_evidence) = (0, 0),
-                    Review::Waiting { evidence } if evidence > most_evidence => (quiet, most_evidence) = (0, evidence),
+                    Review::Waiting { evidence } if is_hurried => (quiet, most_evidence) = (0, evidence),
                     Review::Waiting { .. } => {}
                 }
             }
