@@ -22,6 +22,8 @@ const MAX_INSTRUCTIONS: usize = 26;
 const MIN_WAYS: usize = 3;
 /// With more, the class would change less than once in 8 calls even in no order.
 const MAX_SHARE: f32 = 15.0 / 16.0;
+/// Outside loops, the main path is what runs this often for each entry.
+const MAIN_PATH_FREQUENCY: f32 = 0.5;
 const MAX_WAYS: usize = 8;
 /// With fewer tests, selects are as cheap as a table.
 const MIN_TESTS_FOR_TABLE: usize = 2;
@@ -58,7 +60,8 @@ pub(super) fn run(unit: &mut Unit<'_>) -> bool {
         let Some(chain) = Chain::at(graph, head) else { continue };
         let origin = graph[graph.terminator(head)].origin;
         graph.origin = origin;
-        if let Some(outcome) = chain.flatten_if_it_pays(graph, cx, cfg.loop_of(head).is_some()) {
+        let is_on_main_path = cfg.loop_of(head).is_none() && graph[head].frequency >= MAIN_PATH_FREQUENCY;
+        if let Some(outcome) = chain.flatten_if_it_pays(graph, cx, is_on_main_path) {
             has_changed |= outcome.is_applied();
             cx.decisions.record(CHAINS.name, origin, outcome);
         }
@@ -154,7 +157,7 @@ impl Chain {
         (graph[*phi].ty.is_integer() && bases.iter().all(|&base| base == bases[0])).then(|| (bases[0], addends))
     }
 
-    fn flatten_if_it_pays(&self, graph: &mut Graph, cx: &Context<'_>, is_in_loop: bool) -> Option<CodeOutcome> {
+    fn flatten_if_it_pays(&self, graph: &mut Graph, cx: &Context<'_>, is_on_main_path: bool) -> Option<CodeOutcome> {
         let (resume, choices) = (resume_point(graph, self.head), self.choices(graph));
         let is_guard = |&node: &Value| matches!(graph[node].op, Op::Guard(..));
         let needs_state = self.last_guard.is_some() || self.ways[0].nodes[..self.shared].iter().any(is_guard);
@@ -180,8 +183,8 @@ impl Chain {
                 Some(CodeOutcome::ChainTooCostly { instructions: instructions as u32, limit: MAX_INSTRUCTIONS as u32 })
             }
         };
-        // Outside a loop, a column costs no more than a branch that is predicted.
-        let column = addends.as_ref().filter(|_| refusal.is_none() || !is_in_loop);
+        // On the main path, a column costs no more than a branch that is predicted.
+        let column = addends.as_ref().filter(|_| refusal.is_none() || is_on_main_path);
         let column = column.and_then(|(_, addends)| self.column(graph, cx, addends));
         if refusal.is_some() && column.is_none() {
             return refusal;
