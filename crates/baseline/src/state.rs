@@ -295,15 +295,17 @@ impl State {
     /// Emits what makes this state true again after a call, which may have moved objects.
     pub fn restore(&self, masm: &mut Masm) {
         for (slot, entry) in self.operands() {
-            match entry.value {
+            let source = match entry.value {
                 Value::InRegister(register) => {
                     Value::InSlot(slot).read_into(masm, register, self.cache.ints.contains(register));
+                    self.cache.slot_in(register)
                 }
-                // The collector passes over a local whose last load is done.
-                Value::InSlot(local) if entry.is_traced && local < self.max_locals => {
-                    Value::InSlot(slot).write_to(masm, local);
-                }
-                _ => {}
+                Value::InSlot(source) => Some(source),
+                _ => None,
+            };
+            // The collector passes over a local whose last load is done, and the operand will be read from it.
+            if let Some(local) = source.filter(|&source| entry.is_traced && source < self.max_locals) {
+                Value::InSlot(slot).write_to(masm, local);
             }
         }
         self.cache.establish(masm, &Cache::default());
